@@ -3,6 +3,7 @@
 #include "base/yaml.hpp"
 #include "daemon/operator.hpp"
 #include "platform/api.hpp"
+#include "platform/manifests.hpp"
 #include "platform/roles.hpp"
 #include "subcommands.hpp"
 
@@ -30,15 +31,12 @@ Result<std::string> roles_for(const Json& object, const RbacOptions& options) {
 
 Result<int> print_rbac(const RbacOptions& options) {
   if (options.file.empty()) return invalid("give a Transform with -f FILE, or -f - for standard input");
-  TRY(const std::string text, read_file(options.file == "-" ? "/dev/stdin" : options.file));
-  TRY(const auto documents, parse_yaml_documents(text).during(options.file));
+  TRY(const auto manifests, platform::read_manifests(options.file));
   std::string printed;
-  for (const Json& document : documents) {
-    for (const Json& object : text_at(document, "kind") == "List" ? at(document, "items") : Json::array({document})) {
-      if (text_at(object, "kind") != platform::transforms.kind) continue;
-      TRY(const std::string roles, roles_for(object, options).during(options.file));
-      printed += roles;
-    }
+  for (const auto& [file, object] : manifests) {
+    if (text_at(object, "kind") != platform::transforms.kind) continue;
+    TRY(const std::string roles, roles_for(object, options).during(file));
+    printed += roles;
   }
   if (printed.empty()) return invalid(options.file + " holds no Transform");
   std::cout << printed;

@@ -111,9 +111,7 @@ HttpResponse Webhook::answer(const IncomingRequest& request) {
 }
 
 void Webhook::keep_up(const std::stop_token& stop) {
-  kube::ClientOptions options = client_.options();
-  options.stop = stop;
-  const kube::Client client = client_.with(std::move(options));
+  const kube::Client client = client_.until(stop);
   SharedCertificate shared(client, {settings_.own_namespace, secret_name(settings_.configuration)},
                            settings_.certificate_lifetime);
   const Duration period = std::min<Duration>(settings_.certificate_lifetime / 30, 5s);

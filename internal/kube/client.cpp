@@ -56,6 +56,12 @@ Result<Client> Client::open(const ConfigChoice& choice) {
   return open(std::move(config));
 }
 
+Client Client::until(std::stop_token stop) const {
+  Client copy = *this;
+  copy.options_.stop = std::move(stop);
+  return copy;
+}
+
 Result<std::optional<Json>> Client::get(const Ref& ref) const {
   TRY_VOID(require_name(ref));
   auto object = exchange({.target = path_of(ref), .deadline = options_.deadline});

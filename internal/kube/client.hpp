@@ -50,6 +50,8 @@ class Client {
 
   /// The same connections under other options.
   Client with(ClientOptions options) const { return {credentials_, std::move(options)}; }
+  /// The same client, stopped by this token instead.
+  Client until(std::stop_token stop) const;
   const ClientOptions& options() const { return options_; }
   const Config& config() const { return credentials_->config(); }
 

@@ -12,6 +12,8 @@ inline constexpr const char* transform_finalizer = "pequod.io/transform-finalize
 inline constexpr const char* instance_finalizer = "pequod.io/instance-finalizer";
 inline constexpr const char* graph_finalizer = "pequod.io/resourcegraph-finalizer";
 
+/// On a generated graph: the name of its Transform.
+inline constexpr const char* transform_label = "pequod.io/transform";
 inline constexpr const char* paused_label = "pequod.io/paused";
 inline constexpr const char* aggregation_label = "pequod.io/aggregate-to-manager";
 inline constexpr const char* protection_annotation = "pequod.io/prune-protection";

@@ -197,7 +197,7 @@ Result<Json> diff_fleet(const kube::Client& client, Cue& cue, const Draft& draft
   if (!instances) instances.emplace();
   TRY(auto stored, client.list({.resource = graphs,
                                 .ns = ns,
-                                .labels = kube::LabelSelector::equals("pequod.io/transform", transform.key.name)}));
+                                .labels = kube::LabelSelector::equals(transform_label, transform.key.name)}));
   std::map<std::string, Json> graph_by_uid;
   for (Json& graph : stored) {
     const std::string uid = text_at(graph, "spec", "sourceRef", "uid");

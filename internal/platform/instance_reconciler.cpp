@@ -93,7 +93,7 @@ Result<Json> build_graph(const Context& context, const Recipe& recipe, const Jso
   built["metadata"]["labels"] = {{"pequod.io/instance", kube::label_value(key.name)},
                                  {"pequod.io/instance-kind", kind.kind},
                                  {"pequod.io/instance-group", kube::label_value(kind.group)},
-                                 {"pequod.io/transform", recipe.transform.key.name}};
+                                 {transform_label, recipe.transform.key.name}};
   if (recipe.pinned) built["metadata"]["labels"][pin_annotation] = "true";
   Json& spec = built["spec"] = {{"nodes", nodes_json(graph.nodes)}, {"violations", violations_json(graph.violations)}};
   // Live values stay out of the graph: each change of its spec starts it anew.

@@ -7,7 +7,6 @@
 #include <set>
 #include <thread>
 
-#include "base/yaml.hpp"
 #include "kube/builtin.hpp"
 #include "kube/secret.hpp"
 #include "platform/api.hpp"
@@ -22,27 +21,24 @@ constexpr std::size_t preview_batch = 100;
 /// More failures than this share the report of their batch. Whoever previews them may read them all.
 constexpr std::size_t explained_singly = 5;
 
-Result<std::vector<Manifest>> read_manifests(const DraftOptions& options) {
-  std::vector<Manifest> manifests;
+/// The files' objects, each with a type, a name and a namespace.
+Result<std::vector<Manifest>> objects_of_draft(const DraftOptions& options) {
+  std::vector<Manifest> objects;
   for (const std::string& path : options.files) {
-    const std::string file = path == "-" ? "standard input" : path;
-    TRY(const std::string text, read_file(path == "-" ? "/dev/stdin" : path));
-    TRY(const auto documents, parse_yaml_documents(text).during(file));
-    for (const Json& document : documents) {
-      for (Json object : text_at(document, "kind") == "List" ? at(document, "items") : Json::array({document})) {
-        if (!object.is_object()) return invalid(file + ": holds something that is not a Kubernetes object");
-        TRY(const std::string ns, decode(object, "Invalid", [&](const Field& field) {
-                                    field["apiVersion"].required().text();
-                                    field["kind"].required().text();
-                                    field["metadata"]["name"].required().text();
-                                    return field["metadata"]["namespace"].text(options.ns);
-                                  }).during(file));
-        object["metadata"]["namespace"] = ns.empty() ? "default" : ns;
-        manifests.push_back({file, std::move(object)});
-      }
-    }
+    TRY(const auto manifests, read_manifests(path));
+    objects.append_range(manifests);
   }
-  return manifests;
+  for (auto& [file, object] : objects) {
+    if (!object.is_object()) return invalid(file + ": holds something that is not a Kubernetes object");
+    TRY(const std::string ns, decode(object, "Invalid", [&](const Field& field) {
+                                field["apiVersion"].required().text();
+                                field["kind"].required().text();
+                                field["metadata"]["name"].required().text();
+                                return field["metadata"]["namespace"].text(options.ns);
+                              }).during(file));
+    object["metadata"]["namespace"] = ns.empty() ? "default" : ns;
+  }
+  return objects;
 }
 
 /// The folder's package, with the module around it.
@@ -170,7 +166,7 @@ std::string mermaid_label(std::string_view text) {
 Result<Draft> load_draft(const DraftOptions& options, Cue& cue, const kube::Client* cluster) {
   if (options.files.empty()) return invalid("give a Transform with -f FILE, or -f - for standard input");
   Draft draft;
-  TRY(draft.others, read_manifests(options));
+  TRY(draft.others, objects_of_draft(options));
   const auto is_transform = [](const Manifest& each) { return text_at(each.object, "kind") == transforms.kind; };
   if (const auto count = std::ranges::count_if(draft.others, is_transform); count != 1) {
     return invalid(fmt::format("{}: there must be one object of kind Transform, and there are {}; {}",

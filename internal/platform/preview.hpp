@@ -3,16 +3,12 @@
 #include <functional>
 
 #include "kube/client.hpp"
+#include "platform/manifests.hpp"
 #include "platform/rendering.hpp"
 #include "platform/transform.hpp"
 
 // What `trimtab render` and `trimtab diff` have in common: a Transform and its module, from a user's files.
 namespace trimtab::platform {
-
-struct Manifest {
-  std::string file;
-  Json object;
-};
 
 struct DraftOptions {
   Strings files;

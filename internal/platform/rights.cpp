@@ -63,7 +63,7 @@ Result<Json> rules_still_needed(Context& context, const Transform& transform, co
   if (dropped.empty()) return dropped;
 
   TRY(const auto generated,
-      context.list({graphs}, kube::LabelSelector::equals("pequod.io/transform", transform.key.name)));
+      context.list({graphs}, kube::LabelSelector::equals(transform_label, transform.key.name)));
   std::set<kube::Resource> held;
   for (const Json& graph : generated) {
     if (text_at(graph, "spec", "sourceRef", "apiVersion") != transform.instances.api_version()) continue;

@@ -60,7 +60,7 @@ std::string revision_for(const Json& transform, const Json& instance, const Json
 }
 
 Result<TextMap> revisions_of_graphs(runtime::Context& context, const Transform& transform) {
-  auto filter = kube::LabelSelector::equals("pequod.io/transform", transform.key.name);
+  auto filter = kube::LabelSelector::equals(transform_label, transform.key.name);
   if (!transform.rollout) filter.requirements.push_back({.name = pin_annotation});
   TRY(const auto generated, context.list({graphs}, filter));
   TextMap revisions;

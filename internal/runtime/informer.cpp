@@ -69,10 +69,8 @@ void Informer::observe_removal(const kube::Key& key, const std::string& uid) {
 
 void Informer::run(const kube::Client& client, const std::stop_token& stop) {
   log::info("watch started", {{"watch", selection_.text()}});
-  kube::ClientOptions options = client.options();
-  options.stop = stop;
   kube::Watcher watcher(
-      kube::WatchSource::of(client.with(options), selection_),
+      kube::WatchSource::of(client.until(stop), selection_),
       [&](kube::watch::Event event) {
         if (!stop.stop_requested()) handle(std::move(event));
       },

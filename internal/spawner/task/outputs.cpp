@@ -64,9 +64,7 @@ bool capture_outputs(runtime::Context& context, const Task& task) {
   const auto read = context.aside<Outputs>(
       fmt::format("outputs {}", age / interval),
       [&client = context.services().client, pod, container = task.agent.type](const std::stop_token& stop) {
-        kube::ClientOptions options = client.options();
-        options.stop = stop;
-        return read_outputs(client.with(std::move(options)), pod, container);
+        return read_outputs(client.until(stop), pod, container);
       });
   if (!read) return false;
   if (!*read) {
