@@ -89,13 +89,18 @@ Result<Page> Client::list_page(const Selection& selection, const std::string& ne
 
 Result<std::vector<Json>> Client::list(const Selection& selection) const {
   std::vector<Json> items;
+  TRY_VOID(for_each(selection, [&](Json& item) { items.push_back(std::move(item)); }));
+  return items;
+}
+
+Result<> Client::for_each(const Selection& selection, const std::function<void(Json&)>& visit) const {
   std::string next;
   do {
     TRY(Page page, list_page(selection, next));
-    std::ranges::move(page.items, std::back_inserter(items));
+    for (Json& item : page.items) visit(item);
     next = page.next;
   } while (!next.empty());
-  return items;
+  return {};
 }
 
 Result<> Client::watch(const Selection& selection, const std::string& resource_version, std::chrono::seconds timeout,

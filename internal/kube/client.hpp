@@ -59,6 +59,8 @@ class Client {
   Result<std::optional<Json>> get(const Ref& ref) const;
   Result<Page> list_page(const Selection& selection, const std::string& next = "") const;
   Result<std::vector<Json>> list(const Selection& selection) const;
+  /// As `list`, with only one page in memory.
+  Result<> for_each(const Selection& selection, const std::function<void(Json&)>& visit) const;
 
   /// Passes on the stream's bytes until the server ends it after `timeout`, or `receive` returns false.
   /// A stream that stays open past that is `DeadlineExceeded`.

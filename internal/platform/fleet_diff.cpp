@@ -195,9 +195,9 @@ Result<Json> diff_fleet(const kube::Client& client, Cue& cue, const Draft& draft
   auto instances = client.list({transform.instances, ns});
   if (!instances && !kube::is_not_found(instances.error())) return instances.error();
   if (!instances) instances.emplace();
-  TRY(auto stored, client.list({.resource = graphs,
-                                .ns = ns,
-                                .labels = kube::LabelSelector::equals(transform_label, transform.key.name)}));
+  TRY(auto stored,
+      client.list(
+          {.resource = graphs, .ns = ns, .labels = kube::LabelSelector::equals(transform_label, transform.key.name)}));
   std::map<std::string, Json> graph_by_uid;
   for (Json& graph : stored) {
     const std::string uid = text_at(graph, "spec", "sourceRef", "uid");

@@ -154,7 +154,8 @@ Result<std::optional<Json>> update_graph(Context& context, Renderer& renderer, c
   const std::string uid = kube::uid_of(context.object());
   Json input = recipe.input;
   if (!recipe.observed.is_null()) input["observed"] = recipe.observed;
-  const auto rendered = renderer.render({uid, recipe.revision, std::move(input), context.waker()}, load);
+  const auto rendered =
+      renderer.render({uid, recipe.revision, std::move(input), context.waker(), context.others_wait()}, load);
   if (!rendered) return std::nullopt;
   if (!*rendered) return rendered->error();
 

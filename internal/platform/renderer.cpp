@@ -3,16 +3,18 @@
 #include <algorithm>
 #include <ranges>
 
+#include "kube/client.hpp"
 #include "runtime/guarded.hpp"
 
 namespace trimtab::platform {
 namespace {
 
-constexpr std::size_t max_batch_inputs = 100;
 constexpr std::size_t max_batch_bytes = mebibyte;
 /// Starting cue costs as much as rendering thirty instances, so while orders keep coming, they are gathered this long.
 constexpr Duration gathering_time = 400ms;
 constexpr Duration render_retry = 1min;
+
+Result<Json> unpacked(const PackedText& packed) { return parse_json(packed.text(), kube::max_stored_nesting); }
 
 }  // namespace
 
@@ -32,12 +34,15 @@ void Renderer::stop() {
   waiting_.clear();
 }
 
-std::optional<Result<Json>> Renderer::render(Order order, const std::function<Result<Module>()>& load) {
+std::optional<Result<Json>> Renderer::render(const Order& order, const std::function<Result<Module>()>& load) {
+  const std::string input = to_text(order.input);
   std::unique_lock lock(mutex_);
   if (const auto known = jobs_.find(order.instance); known != jobs_.end()) {
     const Job& job = *known->second;
-    if (job.order.revision == order.revision && job.order.input == order.input && now() < job.expires)
-      return job.answer;
+    if (job.revision == order.revision && job.input.text() == input && now() < job.expires) {
+      if (!job.answer) return std::nullopt;
+      return *job.answer ? unpacked(**job.answer) : job.answer->error();
+    }
   }
   std::erase_if(modules_, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<const Module> module = modules_[order.revision].lock();
@@ -49,9 +54,13 @@ std::optional<Result<Json>> Renderer::render(Order order, const std::function<Re
     lock.lock();
     modules_[order.revision] = module;
   }
-  const auto job = std::make_shared<Job>(std::move(order));
-  jobs_[job->order.instance] = job;
-  enqueue(job, std::move(module));
+  const auto job = std::make_shared<Job>(order.revision, input_packer_.pack(input), order.finished);
+  jobs_[order.instance] = job;
+  Batch& batch = open_batch(order, std::move(module));
+  batch.jobs.push_back(job);
+  batch.bytes += input.size();
+  if (is_full(batch)) batch.due = std::min(batch.due, now());
+  changed_.notify_all();
   return std::nullopt;
 }
 
@@ -60,19 +69,17 @@ void Renderer::forget(const std::string& instance) {
   jobs_.erase(instance);
 }
 
-void Renderer::enqueue(const std::shared_ptr<Job>& job, std::shared_ptr<const Module> module) {
-  const auto is_full = [](const Batch& batch) {
-    return batch.jobs.size() >= max_batch_inputs || batch.bytes >= max_batch_bytes;
-  };
+Renderer::Batch& Renderer::open_batch(const Order& order, std::shared_ptr<const Module> module) {
   const auto open = std::ranges::find_if(waiting_, [&](const Batch& batch) {
-    return batch.revision == job->order.revision && !batch.suspect && !is_full(batch);
+    return batch.revision == order.revision && !batch.suspect && !is_full(batch);
   });
-  const Instant due = now() + (running_.contains(job->order.revision) ? gathering_time : 0ms);
-  Batch& batch = open != waiting_.end() ? *open : waiting_.emplace_back(job->order.revision, std::move(module), due);
-  batch.jobs.push_back(job);
-  batch.bytes += to_text(job->order.input).size();
-  if (is_full(batch)) batch.due = std::min(batch.due, now());
-  changed_.notify_all();
+  if (open != waiting_.end()) return *open;
+  const bool gathers = order.more_to_come || running_.contains(order.revision);
+  return waiting_.emplace_back(order.revision, std::move(module), now() + (gathers ? gathering_time : 0ms));
+}
+
+bool Renderer::is_full(const Batch& batch) const {
+  return batch.jobs.size() >= batch_size_ || batch.bytes >= max_batch_bytes;
 }
 
 std::optional<Renderer::Batch> Renderer::take(const std::stop_token& stop) {
@@ -117,7 +124,9 @@ std::vector<std::shared_ptr<Renderer::Job>> Renderer::settle(const Batch& batch,
   std::map<Rendered::Standing, std::vector<std::shared_ptr<Job>>> sorted;
   for (const auto& [job, result] : std::views::zip(jobs, *results)) {
     sorted[result.standing].push_back(job);
-    if (result.standing == Rendered::Standing::Final) job->answer.emplace(std::move(result.output));
+    if (result.standing != Rendered::Standing::Final) continue;
+    job->answer.emplace(result.output ? Result<PackedText>(output_packer_.pack(to_text(*result.output)))
+                                      : result.output.error());
   }
   const auto& untried = sorted[Rendered::Standing::Untried];
   try_again({untried.begin(), untried.end()});
@@ -127,14 +136,19 @@ std::vector<std::shared_ptr<Renderer::Job>> Renderer::settle(const Batch& batch,
 
 void Renderer::run(const Batch& batch, runtime::Metrics& metrics, const std::stop_token& stop) {
   std::vector<std::shared_ptr<Job>> jobs;
-  std::vector<Json> inputs;
   for (const auto& wanted : batch.jobs) {
-    if (const auto job = wanted.lock()) inputs.push_back(jobs.emplace_back(job)->order.input);
+    if (auto job = wanted.lock()) jobs.push_back(std::move(job));
   }
   Result<std::vector<Rendered>> results;
   if (!jobs.empty()) {
     const Instant started = now();
-    results = runtime::guarded([&] { return cue_.render(*batch.module, inputs, stop); });
+    results = runtime::guarded([&]() -> Result<std::vector<Rendered>> {
+      std::vector<Json> inputs;
+      for (const auto& job : jobs) {
+        TRY(inputs.emplace_back(), unpacked(job->input));
+      }
+      return cue_.render(*batch.module, inputs, stop);
+    });
     metrics.histogram("trimtab_platform_render_seconds", "Duration of one run of cue over a batch of instances.")
         .observe(seconds_since(started));
   }
@@ -149,7 +163,7 @@ void Renderer::run(const Batch& batch, runtime::Metrics& metrics, const std::sto
   for (const auto& job : answered) {
     const char* result = job->answer->has_value() ? "success" : "error";
     metrics.counter("trimtab_platform_renders_total", "Instances rendered.", {{"result", result}}).add();
-    job->order.finished();
+    job->finished();
   }
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 #include <thread>
 
+#include "base/packed_text.hpp"
 #include "platform/cue.hpp"
 #include "runtime/metrics.hpp"
 
@@ -24,9 +25,14 @@ class Renderer {
     std::string revision;
     Json input;
     std::function<void()> finished;
+    bool more_to_come = false;  ///< It may wait a moment, to share a batch with them.
   };
 
-  Renderer(Cue& cue, int threads) : cue_(cue), thread_count_(threads) {}
+  /// cue holds a whole batch in memory, and with these it renders faster than an API server stores the results.
+  static constexpr std::size_t default_batch_size = 20;
+
+  Renderer(Cue& cue, int threads, std::size_t batch_size = default_batch_size)
+      : cue_(cue), thread_count_(threads), batch_size_(batch_size) {}
 
   void start(runtime::Metrics& metrics);
   /// Ends the renders in flight and forgets everything. No `finished` is called afterwards.
@@ -34,13 +40,16 @@ class Renderer {
 
   /// The output, or nothing until `finished` has been called. `load` is called only if the module is not at hand.
   /// The answer is kept until `forget`; a failure that is not terminal, only until its `retry_after`.
-  std::optional<Result<Json>> render(Order order, const std::function<Result<Module>()>& load);
+  std::optional<Result<Json>> render(const Order& order, const std::function<Result<Module>()>& load);
   void forget(const std::string& instance);
 
  private:
+  /// There is one for each instance that waits, and for each that observes, so the JSON is kept packed.
   struct Job {
-    Order order;
-    std::optional<Result<Json>> answer;
+    std::string revision;
+    PackedText input;
+    std::function<void()> finished;
+    std::optional<Result<PackedText>> answer;
     Instant expires = Instant::max();
   };
   struct Batch {
@@ -52,7 +61,9 @@ class Renderer {
     bool suspect = false;  ///< Part of a batch that failed. It takes no newcomers.
   };
 
-  void enqueue(const std::shared_ptr<Job>& job, std::shared_ptr<const Module> module);
+  /// The batch that takes the next order of that revision.
+  Batch& open_batch(const Order& order, std::shared_ptr<const Module> module);
+  bool is_full(const Batch& batch) const;
   std::optional<Batch> take(const std::stop_token& stop);
   /// Queues again those of a batch that have no answer yet, and gives the others.
   std::vector<std::shared_ptr<Job>> settle(const Batch& batch, const std::vector<std::shared_ptr<Job>>& jobs,
@@ -61,6 +72,9 @@ class Renderer {
 
   Cue& cue_;
   int thread_count_;
+  std::size_t batch_size_;
+  Packer input_packer_;
+  Packer output_packer_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::map<std::string, std::shared_ptr<Job>> jobs_;

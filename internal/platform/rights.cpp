@@ -51,6 +51,19 @@ Result<> remove_local_roles(Context& context) {
   return {};
 }
 
+/// The kinds in a graph's inventory, each with whether a Role covers it.
+struct HeldKinds {
+  std::string instance_api_version;
+  std::set<std::pair<kube::Resource, bool>> kinds;
+};
+
+HeldKinds kinds_held_by(const Json& graph) {
+  HeldKinds held{text_at(graph, "spec", "sourceRef", "apiVersion")};
+  for (const auto& [name, entry] : read_inventory(at(graph, "status")))
+    held.kinds.emplace(entry.ref.resource, entry.local);
+  return held;
+}
+
 /// The rules of the stored role that `wanted` drops while an inventory still holds an object that they cover.
 /// Without them that object could be neither pruned nor deleted with its instance.
 Result<Json> rules_still_needed(Context& context, const Transform& transform, const kube::Resource& role_kind,
@@ -63,12 +76,12 @@ Result<Json> rules_still_needed(Context& context, const Transform& transform, co
   if (dropped.empty()) return dropped;
 
   TRY(const auto generated,
-      context.list({graphs}, kube::LabelSelector::equals(transform_label, transform.key.name)));
+      context.survey(kinds_held_by, {graphs}, kube::LabelSelector::equals(transform_label, transform.key.name)));
   std::set<kube::Resource> held;
-  for (const Json& graph : generated) {
-    if (text_at(graph, "spec", "sourceRef", "apiVersion") != transform.instances.api_version()) continue;
-    for (const auto& [name, entry] : read_inventory(at(graph, "status"))) {
-      if (entry.local == role_kind.namespaced) held.insert(entry.ref.resource);
+  for (const HeldKinds& graph : generated) {
+    if (graph.instance_api_version != transform.instances.api_version()) continue;
+    for (const auto& [kind, local] : graph.kinds) {
+      if (local == role_kind.namespaced) held.insert(kind);
     }
   }
   std::erase_if(dropped.get_ref<Json::array_t&>(), [&](const Json& rule) {

@@ -13,6 +13,20 @@ inline constexpr const char* pin_annotation = "trimtab.dev/pinned-revision";
 /// On a Transform: the digest of a revision whose breaking changes are accepted.
 inline constexpr const char* accept_annotation = "trimtab.dev/accept-revision";
 
+/// What a rollout needs to know of an instance. A status about an earlier generation counts for nothing.
+struct InstanceReport {
+  std::string name;
+  std::string uid;
+  std::string pin;
+  bool movable = false;  ///< Neither pinned, paused nor being deleted.
+  std::string revision;  ///< The one that its status speaks of.
+  bool ready = false;
+  bool failed = false;
+  std::string message;
+
+  static InstanceReport of(const Json& instance);
+};
+
 /// The digest from which an instance is to be rendered. `graph` is null if it has none.
 std::string revision_for(const Json& transform, const Json& instance, const Json& graph);
 
@@ -23,7 +37,8 @@ Result<TextMap> revisions_of_graphs(runtime::Context& context, const Transform& 
 /// Counts the instances, and starts the next step towards `target` if the last is done. Gives nothing once no instance
 /// is left to move, and `RolloutHalted` while one of the step has failed or is late.
 Result<std::optional<runtime::Outcome>> advance_rollout(runtime::Context& context, const RolloutPolicy& policy,
-                                                        const std::string& target, const std::vector<Json>& instances,
+                                                        const std::string& target,
+                                                        const std::vector<InstanceReport>& instances,
                                                         const TextMap& revisions);
 
 }  // namespace trimtab::platform

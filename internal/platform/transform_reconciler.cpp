@@ -103,7 +103,7 @@ Result<> admit_revision(Context& context, const Transform& transform, const std:
     return {};
   const Strings changes = breaking_changes(in_use->schema, next.schema);
   if (changes.empty()) return {};
-  if (const auto instances = context.list({transform.instances}); instances && instances->empty()) return {};
+  if (context.count({transform.instances}).value_or(1) == 0) return {};
 
   return terminal_error("BreakingChange",
                         fmt::format("the new schema could break stored instances: {}. To go on, annotate with {}={}",
@@ -114,9 +114,9 @@ Result<> admit_revision(Context& context, const Transform& transform, const std:
 Result<std::optional<Outcome>> tend_fleet(Context& context, const Settings& settings, const RolloutPolicy& policy,
                                           const kube::Resource& kind, const TextMap& revisions, Strings spared) {
   const std::string target = text_at(context.status(), "resolvedCueRef", "digest");
-  TRY(const auto instances, context.list({kind}));
-  for (const Json& instance : instances) {
-    if (std::string pin = kube::annotation_of(instance, pin_annotation); !pin.empty()) spared.push_back(std::move(pin));
+  TRY(const auto instances, context.survey(InstanceReport::of, {kind}));
+  for (const InstanceReport& instance : instances) {
+    if (!instance.pin.empty()) spared.push_back(instance.pin);
   }
   TRY_VOID(collect_revisions(context, settings, 0, spared));
   return advance_rollout(context, policy, target, instances, revisions);
@@ -180,7 +180,7 @@ Result<Outcome> reconcile_transform(Context& context, Shared& shared) {
 
 /// Up to `instances_named` of the instances, from the API server: the cache may not cover every namespace.
 Result<Strings> remaining_instances(Context& context, const kube::Resource& instances) {
-  std::ignore = context.list({instances});  // so that their going brings a pass
+  std::ignore = context.count({instances});  // so that their going brings a pass
   const auto page = context.services().client.list_page({.resource = instances, .metadata_only = true});
   if (!page && kube::is_not_found(page.error())) return Strings();
   if (!page) {

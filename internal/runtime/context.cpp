@@ -1,5 +1,8 @@
 #include "runtime/context.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include "base/log.hpp"
 #include "runtime/memory.hpp"
 
@@ -38,22 +41,38 @@ Result<std::optional<Json>> Context::get(const kube::Selection& selection, const
   return std::optional<Json>(cached->json());
 }
 
-Result<std::vector<Json>> Context::list(const kube::Selection& selection, const kube::LabelSelector& filter) {
-  std::vector<Json> objects;
+Result<std::vector<CachedPtr>> Context::matching(const kube::Selection& selection, const kube::LabelSelector& filter) {
+  std::vector<CachedPtr> objects;
   for (const auto& watched : services_.cache.watch(selection)) {
     TRY(const Informer* informer, follow(watched, {}, filter));
-    if (informer == nullptr) {
-      kube::Selection narrowed = watched->selection();
-      std::ranges::copy(filter.requirements, std::back_inserter(narrowed.labels.requirements));
-      TRY(auto live, services_.client.list(narrowed));
-      std::ranges::move(live, std::back_inserter(objects));
+    if (informer != nullptr) {
+      std::ranges::copy_if(informer->list(""), std::back_inserter(objects),
+                           [&](const CachedPtr& cached) { return filter.matches(cached->labels); });
       continue;
     }
-    for (const CachedPtr& cached : informer->list("")) {
-      if (filter.matches(cached->labels)) objects.push_back(cached->json());
-    }
+    kube::Selection narrowed = watched->selection();
+    narrowed.labels.requirements.append_range(filter.requirements);
+    Packer packer;
+    TRY_VOID(services_.client.for_each(narrowed, [&](const Json& live) {
+      objects.push_back(std::make_shared<const Cached>(Cached::of(live, packer)));
+    }));
   }
   return objects;
+}
+
+Result<std::vector<Json>> Context::list(const kube::Selection& selection, const kube::LabelSelector& filter) {
+  TRY(const auto objects, matching(selection, filter));
+  return std::ranges::to<std::vector>(objects | std::views::transform(&Cached::json));
+}
+
+Result<std::size_t> Context::count(const kube::Selection& selection, const kube::LabelSelector& filter) {
+  TRY(const auto objects, matching(selection, filter));
+  return objects.size();
+}
+
+std::any& Context::kept_survey(std::type_index summary) {
+  surveys_.insert(memory_.surveys.extract(summary));
+  return surveys_[summary];
 }
 
 Result<std::optional<Json>> Context::get_live(const kube::Ref& ref) { return services_.client.get(ref); }
@@ -155,6 +174,8 @@ void Context::again_after(Duration delay) { again_ = std::min(again_.value_or(de
 std::function<void()> Context::waker() const {
   return [&queue = memory_.queue, work = memory_.work] { queue.add(work, Priority::Fresh); };
 }
+
+bool Context::others_wait() const { return memory_.queue.has_waiting(memory_.work.lane); }
 
 void Context::forget_aside(const std::string& name) { memory_.asides.erase(name); }
 

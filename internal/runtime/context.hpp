@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <typeindex>
 #include <vector>
 
 #include "runtime/background.hpp"
@@ -38,6 +39,31 @@ class Context {
 
   /// The objects of the selection that match `filter`, in the order of their keys. Many filters share one watch.
   Result<std::vector<Json>> list(const kube::Selection& selection, const kube::LabelSelector& filter = {});
+
+  /// How many objects `list` would give.
+  Result<std::size_t> count(const kube::Selection& selection, const kube::LabelSelector& filter = {});
+
+  /// What `summarise` makes of each object that `list` would give, for sets that can be large. They are parsed one at a
+  /// time, and only those that have changed since the last pass that asked for a `Summary`: so give each such type one
+  /// function.
+  template <class Summary>
+  Result<std::vector<Summary>> survey(Summary (*summarise)(const Json&), const kube::Selection& selection,
+                                      const kube::LabelSelector& filter = {}) {
+    using Known = std::map<CachedPtr, Summary>;
+    TRY(const auto objects, matching(selection, filter));
+    std::any& kept = kept_survey(typeid(Summary));
+    Known before = kept.has_value() ? std::any_cast<Known>(std::move(kept)) : Known();
+    auto& known = kept.emplace<Known>();
+    std::vector<Summary> summaries;
+    summaries.reserve(objects.size());
+    for (const CachedPtr& object : objects) {
+      auto unchanged = before.extract(object);
+      const auto entry = unchanged ? known.insert(std::move(unchanged)).position
+                                   : known.emplace(object, summarise(object->json())).first;
+      summaries.push_back(entry->second);
+    }
+    return summaries;
+  }
 
   /// Asks the API server. This alone starts no watch, so a change to the object brings no pass.
   Result<std::optional<Json>> get_live(const kube::Ref& ref);
@@ -83,6 +109,9 @@ class Context {
   /// Queues this object from any thread, for as long as the runtime runs.
   std::function<void()> waker() const;
 
+  /// Whether other objects of this kind are waiting for a worker, so that work which is cheaper in bulk may wait too.
+  bool others_wait() const;
+
   /// Runs slow work off the worker: nothing until it has finished, which brings another pass. `name` must change when
   /// the inputs do. The result is kept while passes go on asking for it; a successful pass that does not ask cancels
   /// it. A failure that is not terminal is run again with backoff, and is given meanwhile. `task` must not use the
@@ -111,6 +140,9 @@ class Context {
   /// Starts to follow `key` in the selection, and gives the informer if it can be read.
   Result<const Informer*> follow(const std::shared_ptr<Informer>& informer, const kube::Key& key,
                                  const kube::LabelSelector& filter = {});
+  Result<std::vector<CachedPtr>> matching(const kube::Selection& selection, const kube::LabelSelector& filter);
+  /// What the last pass has left of that survey. It is kept for the next one.
+  std::any& kept_survey(std::type_index summary);
   void log_write(std::string_view verb, const kube::Ref& ref, std::string_view why) const;
   /// Logs a write of this pass, and takes its reply into the cache, which trims it.
   void wrote(std::string_view verb, const kube::Ref& ref, Json& reply, std::string_view why);
@@ -129,6 +161,7 @@ class Context {
   bool orphaning_;
 
   std::vector<Informer::Interest> interests_;
+  std::map<std::type_index, std::any> surveys_;
   std::vector<Cause> own_causes_;
   std::vector<std::pair<std::string, std::string>> notes_;
   std::optional<Duration> again_;

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <typeindex>
 #include <vector>
 
 #include "runtime/background.hpp"
@@ -50,7 +51,8 @@ struct Memory final : Follower {
   std::optional<Event> unsent_warning;  ///< It met a passing failure, and is tried again while its error stands.
   std::map<std::string, Child> children;
   std::map<std::string, Aside> asides;
-  std::vector<Informer::Interest> interests;  ///< In what the last pass read. Last, so that it is the first to go.
+  std::map<std::type_index, std::any> surveys;  ///< Of the last pass.
+  std::vector<Informer::Interest> interests;    ///< In what the last pass read. Last, so that it is the first to go.
 };
 
 }  // namespace trimtab::runtime

@@ -38,6 +38,7 @@ PassReport Pass::run() && {
   }
 
   memory.interests = std::move(context_.interests_);
+  memory.surveys = std::move(context_.surveys_);
   report.own_causes = std::move(context_.own_causes_);
   report.again = context_.again_;
   report.gone = context_.gone_;

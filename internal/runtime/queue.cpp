@@ -61,13 +61,19 @@ void Queue::done(const Work& work, const std::vector<Cause>& own_causes, std::op
   }
 }
 
+bool Queue::has_waiting(int lane) {
+  const std::scoped_lock lock(mutex_);
+  return lanes_.at(static_cast<std::size_t>(lane)).waiting > 0;
+}
+
 void Queue::enqueue(Items::value_type& entry, Priority priority) {
   auto& [work, item] = entry;
   item.stage = Stage::Queued;
   item.priority = priority;
   item.queued_at = now();
   item.place = line(priority).insert(line(priority).end(), &work);
-  const Lane& lane = lanes_.at(static_cast<std::size_t>(work.lane));
+  Lane& lane = lanes_.at(static_cast<std::size_t>(work.lane));
+  ++lane.waiting;
   lane.depth.add(1);
   lane.adds.add();
   changed_.notify_one();
@@ -81,7 +87,8 @@ Work Queue::dequeue() {
   from.pop_front();
   Item& item = items_.at(work);
   item.stage = Stage::Taken;
-  const Lane& lane = lanes_.at(static_cast<std::size_t>(work.lane));
+  Lane& lane = lanes_.at(static_cast<std::size_t>(work.lane));
+  --lane.waiting;
   lane.depth.add(-1);
   lane.wait.observe(seconds_since(item.queued_at));
   return work;

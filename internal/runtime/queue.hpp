@@ -44,11 +44,15 @@ class Queue {
   /// Any earlier pass cancels that delay.
   void done(const Work& work, const std::vector<Cause>& own_causes, std::optional<Duration> again);
 
+  /// Whether any item of that lane is waiting for a worker.
+  bool has_waiting(int lane);
+
  private:
   struct Lane {
     Gauge depth;
     Counter adds;
     Histogram wait;
+    std::size_t waiting = 0;
   };
 
   using Line = std::list<const Work*>;

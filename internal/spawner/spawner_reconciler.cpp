@@ -113,12 +113,19 @@ Result<Outcome> unless_source_failed(Context& context, Outcome otherwise) {
   return otherwise;
 }
 
+struct SpawnedTask {
+  std::string ns;
+  bool finished = false;
+};
+
+SpawnedTask spawned_task(const Json& task) { return {kube::key_of(task).ns, is_finished(task)}; }
+
 Result<Outcome> keep_listening(Context& context) {
   TRY_VOID(retire_workloads(context));
   const kube::Key& key = context.self().key;
-  TRY(const auto spawned, context.list({tasks}, spawned_by(key.name)));
-  context.status()["activeTasks"] = std::ranges::count_if(
-      spawned, [&](const Json& task) { return kube::key_of(task).ns == key.ns && !is_finished(task); });
+  TRY(const auto spawned, context.survey(spawned_task, {tasks}, spawned_by(key.name)));
+  context.status()["activeTasks"] =
+      std::ranges::count_if(spawned, [&](const SpawnedTask& task) { return task.ns == key.ns && !task.finished; });
   context.status()["phase"] = "Running";
   return unless_source_failed(context, Outcome::ready("Listening", "deliveries to trimtab receive become Tasks"));
 }

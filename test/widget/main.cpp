@@ -4,8 +4,10 @@
 //   throw      throw an exception with this text
 //   hold       keep the worker for this long
 //   aside      work aside from the worker for this long first
+//   survey     report the value of each marked ConfigMap, with the number of the look that found it
 
 #include <algorithm>
+#include <atomic>
 #include <stdexcept>
 #include <thread>
 
@@ -55,7 +57,15 @@ Result<runtime::Removal> remove_entry(Context& context, const std::string& entry
   return context.remove({resource, {context.self().key.ns, parts.at(2)}});
 }
 
+std::string look_at(const Json& config_map) {
+  static std::atomic<int> looks = 0;
+  return fmt::format("{}@{}", text_at(config_map, "data", "value"), ++looks);
+}
+
 Result<Outcome> reconcile(Context& context) {
+  if (true_at(context.object(), "spec", "survey")) {
+    TRY(context.status()["values"], context.survey(look_at, runtime::marked(kube::builtin::config_maps)));
+  }
   TRY(const Widget widget, decode(context.object(), "InvalidSpec", decode_widget));
   if (!widget.exception.empty()) throw std::runtime_error(widget.exception);
   if (widget.hold) std::this_thread::sleep_for(*widget.hold);

@@ -191,5 +191,16 @@ TEST_CASE_METHOD(Widgets, "a watch starts when a pass first needs it, is shared,
   EVENTUALLY(trimtab.metric("trimtab_watches") == 4);
 }
 
+TEST_CASE_METHOD(Widgets, "a survey follows its objects, and looks again only at those that have changed") {
+  const auto values = [&] { return join(strings_of(at(get(widgets, "surveyor"), "status", "values")), " "); };
+  for (const char* name : {"a", "b"}) converge(name, name);
+  widget("surveyor", "survey: true");
+  EVENTUALLY(values() == "a@1 b@2");
+  simple("b", "new");
+  EVENTUALLY(values() == "a@1 new@3");
+  remove(widgets, "a");
+  EVENTUALLY(values() == "new@3");
+}
+
 }  // namespace
 }  // namespace trimtab::test

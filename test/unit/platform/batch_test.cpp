@@ -1,4 +1,5 @@
 #include <atomic>
+#include <future>
 
 #include "platform/preview.hpp"
 #include "platform/renderer.hpp"
@@ -34,12 +35,12 @@ Json numbered_input(int n, const std::string& fault, const std::string& note = "
   return {{"metadata", {{"name", "a"}, {"namespace", "b"}}}, {"spec", {{"n", n}, {"fault", fault}, {"note", note}}}};
 }
 
-/// What the operator's renderer answers when all of them wait at once, and in how many batches.
+/// What the operator's renderer answers when all of them wait at once, and after how many runs.
 struct Answers {
-  Answers(const Module& module, const std::vector<Json>& inputs) {
+  Answers(const Module& module, const std::vector<Json>& inputs, std::size_t batch_size = 100) {
     Cue cue({.deadline = patience});
     runtime::Metrics metrics;
-    Renderer renderer(cue, 2);
+    Renderer renderer(cue, 2, batch_size);
     std::atomic<std::size_t> finished = 0;
     const auto ask = [&](std::size_t index) {
       return renderer.render({std::to_string(index), "revision", inputs[index], [&] { ++finished; }},
@@ -63,6 +64,28 @@ struct Answers {
   std::vector<Result<Json>> outputs;
   int batches = 0;
 };
+
+TEST_CASE("a backlog is rendered in batches of a bounded size") {
+  std::vector<Json> inputs;
+  for (int n = 0; n < 7; ++n) inputs.push_back(numbered_input(n, ""));
+  const Answers answers(fallible_module(false), inputs, 3);
+  CHECK(answers.batches == 3);
+  for (std::size_t n = 0; n < inputs.size(); ++n) CHECK(answers.number(n) == std::to_string(n));
+}
+
+TEST_CASE("an order waits for company if more are to come, and is rendered even if none does") {
+  const Module module = fallible_module(false);
+  Cue cue({.deadline = patience});
+  runtime::Metrics metrics;
+  Renderer renderer(cue, 2);
+  renderer.start(metrics);
+  std::promise<Instant> finished;
+  const Instant ordered = now();
+  REQUIRE(!renderer.render({"a", "revision", numbered_input(1, ""), [&] { finished.set_value(now()); }, true},
+                           [&] { return Result<Module>(module); }));
+  CHECK(finished.get_future().get() - ordered >= 400ms);
+  renderer.stop();
+}
 
 TEST_CASE("a batch full of bad instances takes a few runs, and each gets the error that it would get alone") {
   const Module module = fallible_module(GENERATE(false, true));
