@@ -14,6 +14,7 @@ Result<> run_floor(const std::string& requests);
 /// Adds a finalizer and these annotations.
 Result<> hold(const kube::Client& client, const kube::Ref& ref, const TextMap& annotations = {});
 Result<> create_child(const kube::Client& client, const kube::Resource& resource, const Json& parent, Json child);
+Result<> apply_child(const kube::Client& client, const kube::Resource& resource, const Json& parent, Json child);
 /// Stores `status`, with a `Ready` condition that is true or false.
 Result<> report(const kube::Client& client, const kube::Ref& ref, bool ready, Json status = {});
 

@@ -37,6 +37,8 @@ Workload graphs(const Programs& programs);
 /// What a floor sends for one object of the backlog.
 using FloorRequests = Result<> (*)(const kube::Client& client, const Json& object);
 Result<> finish_network(const kube::Client& client, const Json& network);
+/// As `finish_network`, with a server-side apply, without which drift cannot be told from defaults.
+Result<> finish_network_by_apply(const kube::Client& client, const Json& network);
 Result<> finish_site(const kube::Client& client, const Json& site);
 /// As `finish_site`, and keeps a ResourceGraph with an inventory, as the platform API demands.
 Result<> finish_site_with_graph(const kube::Client& client, const Json& site);
