@@ -16,6 +16,8 @@ inline const kube::Resource agent_configs{"kelos.dev", "v1alpha1", "AgentConfig"
 
 inline constexpr const char* spawner_label = "kelos.dev/taskspawner";
 inline constexpr const char* task_label = "kelos.dev/task";
+inline constexpr const char* component_label = "kelos.dev/component";
+inline constexpr const char* spawner_component = "spawner";
 
 /// Written by `spawn` and `receive`. The operator derives `Ready` from it.
 inline constexpr const char* source_ready = "SourceReady";
@@ -30,7 +32,7 @@ inline kube::LabelSelector spawned_by(const std::string& spawner) {
 /// The labels of a spawner's workload or a Task's Job, and of their pods.
 inline Json component_labels(const char* component, const char* owner_label, const std::string& owner) {
   return {{"kelos.dev/name", "kelos"},
-          {"kelos.dev/component", component},
+          {component_label, component},
           {"kelos.dev/managed-by", "kelos-controller"},
           {owner_label, kube::label_value(owner)}};
 }

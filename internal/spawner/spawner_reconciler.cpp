@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "kube/builtin.hpp"
 #include "spawner/references.hpp"
+#include "spawner/scheduled_runs.hpp"
 #include "spawner/source/github_app.hpp"
 #include "spawner/workload.hpp"
 
@@ -153,7 +154,10 @@ Result<Outcome> keep_workload(Context& context, const TaskSpawner& spawner, cons
 
   if (spawner.suspended) return Outcome();
   if (!resolved->missing.empty()) return terminal_error("SecretNotFound", resolved->missing);
-  if (scheduled) return unless_source_failed(context, Outcome::ready("Scheduled"));
+  if (scheduled) {
+    TRY_VOID(check_scheduled_runs(context));
+    return unless_source_failed(context, Outcome::ready("Scheduled"));
+  }
   if (integer_at(applied.object, "status", "availableReplicas") == 0)
     return unless_source_failed(context,
                                 Outcome::waiting("SpawnerUnavailable", workload.text() + " has no running pod"));

@@ -98,7 +98,7 @@ kube::Ref cron_job_of(const kube::Key& spawner) {
 }
 
 Json build_workload(const TaskSpawner& spawner, const SourceAccess& access, const Settings& settings) {
-  const Json labels = component_labels("spawner", spawner_label, spawner.key.name);
+  const Json labels = component_labels(spawner_component, spawner_label, spawner.key.name);
   Json pod_template;
   pod_template["metadata"]["labels"] = labels;
   if (!access.digest.empty()) pod_template["metadata"]["annotations"]["trimtab.dev/credentials-digest"] = access.digest;

@@ -117,6 +117,40 @@ TEST_CASE("a CronJob runs in the time zone in which ticks are counted, whatever 
   CHECK(text_at(world.get(builtin::cron_jobs, "s"), "spec", "timeZone") == "UTC");
 }
 
+TEST_CASE("a scheduled run that hangs, or fails without a word, shows in Ready") {
+  const Agents world;
+  world.add_spawner("s", "cron: {schedule: '0 9 1 1 *'}");
+  world.await_ready(task_spawners, "s");
+  // The Job controller leaves these alone, so that they can be given a past.
+  const auto run = [&](const std::string& name, Duration age, Json status = Json::object()) {
+    Json job = at(world.get(builtin::cron_jobs, "s"), "spec", "jobTemplate");
+    job.merge_patch(kube::new_object(builtin::jobs, {world.ns(), name}));
+    job["spec"]["managedBy"] = "example.com/test";
+    world.apply(to_text(job));
+    status["startTime"] = format_time(wall_clock() - age);
+    world.patch(builtin::jobs, name, to_text({{"status", status}}), "status");
+  };
+  const auto ended = [](const char* foreseen, const char* type) {
+    Json status;
+    for (const char* each : {foreseen, type})
+      status["conditions"].push_back(TextMap{{"type", each}, {"status", "True"}, {"message", "as it was bound to"}});
+    return status;
+  };
+
+  run("hanging", 10min - 2s);
+  CHECK_THAT(world.await_failure(task_spawners, "s", "RunStuck"), ContainsSubstring("Job hanging"));
+  world.remove(builtin::jobs, "hanging");
+  world.await_ready(task_spawners, "s");
+
+  run("killed", 2h, ended("FailureTarget", "Failed"));
+  CHECK(world.await_failure(task_spawners, "s", "RunFailed") == "Job killed has failed: as it was bound to");
+  Json success = ended("SuccessCriteriaMet", "Complete");
+  success["completionTime"] = format_time(wall_clock());
+  run("later", 1h, success);
+  world.await_ready(task_spawners, "s");
+  world.trimtab.expect_quiet();
+}
+
 TEST_CASE("the workload follows suspension, the source and deletion") {
   const Agents world;
   const auto status = [&](const char* member) { return text_at(world.get(task_spawners, "s"), "status", member); };
