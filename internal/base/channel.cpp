@@ -52,6 +52,8 @@ bool Channel::secure(Owned<SSL, SSL_free> session) {
 
 ssize_t Channel::refill() {
   if (!flush()) return -1;
+  // Most reads are for what has yet to be sent, so trying first would waste a system call.
+  if (!session_ || SSL_has_pending(session_.get()) == 0) await(POLLIN, time_until(deadline_));
   const ssize_t size = transfer(POLLIN, [&] {
     return session_ ? SSL_read(session_.get(), buffer_.data(), static_cast<int>(buffer_.size()))
                     : recv(socket_, buffer_.data(), buffer_.size(), 0);

@@ -56,8 +56,11 @@ Informer::Interest Informer::follow(Follower& follower, const kube::Key& key, co
 
 void Informer::observe(const Json& object) {
   if (!selection_.contains(object)) return;  // if it has left the selection, the watch will say so
+  std::unique_lock lock(mutex_);
+  if (store_.has_passed(version_number(kube::version_of(object)))) return;
+  lock.unlock();
   Cached cached = compact(object);
-  const std::scoped_lock lock(mutex_);
+  lock.lock();
   announce(store_.replied(std::move(cached)));
 }
 

@@ -126,7 +126,7 @@ std::optional<Change> Store::watched_removal(const Cached& object) {
 
 std::optional<Change> Store::replied(Cached object) {
   const CachedPtr known = get(object.key);
-  if (object.version <= watched_up_to_ || (known && known->version >= object.version) || is_buried(object)) {
+  if (has_passed(object.version) || (known && known->version >= object.version) || is_buried(object)) {
     return std::nullopt;
   }
   constexpr std::size_t most_announced = 10'000;  // reached only while the watch is down

@@ -69,6 +69,8 @@ class Store {
   std::optional<Change> watched_removal(const Cached& object);
 
   // From replies.
+  /// Whether the watch has been quicker, so that a reply of that version has nothing to tell.
+  bool has_passed(std::uint64_t version) const { return version <= watched_up_to_; }
   std::optional<Change> replied(Cached object);
   std::optional<Change> replied_removal(const kube::Key& key, const std::string& uid);
 
