@@ -52,7 +52,7 @@ class Context {
     using Known = std::map<CachedPtr, Summary>;
     TRY(const auto objects, matching(selection, filter));
     std::any& kept = kept_survey(typeid(Summary));
-    Known before = kept.has_value() ? std::any_cast<Known>(std::move(kept)) : Known();
+    Known before = kept.has_value() ? std::move(std::any_cast<Known&>(kept)) : Known();
     auto& known = kept.emplace<Known>();
     std::vector<Summary> summaries;
     summaries.reserve(objects.size());

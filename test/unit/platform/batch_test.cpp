@@ -67,6 +67,7 @@ struct Answers {
 
 TEST_CASE("a backlog is rendered in batches of a bounded size") {
   std::vector<Json> inputs;
+  inputs.reserve(7);
   for (int n = 0; n < 7; ++n) inputs.push_back(numbered_input(n, ""));
   const Answers answers(fallible_module(false), inputs, 3);
   CHECK(answers.batches == 3);
