@@ -45,10 +45,13 @@ struct Apps : Vms {
   }
 
   /// Fails these requests until `heal`. The path of the template copy starts like the input's, and is spared.
-  void break_input(const std::string& verb) {
-    trimtab.proxy().inject([verb](const Passing& request) -> std::optional<Fault> {
-      if (!request.is(verb, "/configmaps/rd") || request.target.contains("rd-template")) return std::nullopt;
-      return Fault{.reply = status_reply(500, "InternalError", "injected " + verb)};
+  void break_input(const Strings& verbs) {
+    trimtab.proxy().inject([verbs](const Passing& request) -> std::optional<Fault> {
+      for (const std::string& verb : verbs) {
+        if (request.is(verb, "/configmaps/rd") && !request.target.contains("rd-template"))
+          return Fault{.reply = status_reply(500, "InternalError", "injected " + verb)};
+      }
+      return std::nullopt;
     });
   }
 
@@ -213,11 +216,13 @@ TEST_CASE_METHOD(Apps, "an App reports each failure around its input ConfigMap, 
   CHECK(first_status.time < trimtab.proxy().requests("PATCH", "/configmaps/rd").at(0).time);
 
   INFO("during normal work");
-  break_input("DELETE");
+  break_input({"DELETE"});
   expect_retried("DELETE");
   await_condition(apps, "app", "Created", "True");
-  break_input("GET");
+  break_input({"GET", "DELETE"});  // a pass that is past its reads would delete the input
   patch(apps, "app", "{metadata: {labels: {nudge: first}}}");
+  EVENTUALLY(await_failure(apps, "app", "InternalError").contains("injected GET"));
+  break_input({"GET"});
   expect_retried("GET");
 
   INFO("during deletion");
@@ -225,7 +230,7 @@ TEST_CASE_METHOD(Apps, "an App reports each failure around its input ConfigMap, 
   await_gone(lima_vms, "rd");
   trimtab.restart();  // which starts the backoff afresh
   expect_retried("GET");
-  break_input("DELETE");
+  break_input({"DELETE"});
   expect_retried("DELETE");
   trimtab.proxy().heal();
   expect_all_gone();
