@@ -17,7 +17,7 @@ CMAKE_debug := -DCMAKE_BUILD_TYPE=Debug
 CMAKE_asan := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_UNITY_BUILD=ON -DTRIMTAB_SANITIZE=address,undefined
 CMAKE_tsan := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_UNITY_BUILD=ON -DTRIMTAB_SANITIZE=thread
 
-.PHONY: help toolchain configure build run test test-vm test-upgrade faults conformance differential churn fuzz sanitize lint format
+.PHONY: help toolchain configure build run test test-vm test-upgrade faults walk conformance differential churn fuzz sanitize lint format
 .PHONY: manifests bench package image chart checksums publish e2e clean
 
 help: ## List these targets
@@ -52,6 +52,11 @@ faults: configure ## Replay each family's life with each fault at each point; FA
 	@cmake --build $(BUILD) -j $(JOBS) --target faults
 	@GOGC=400 $(BUILD)/faults sweep $(FAMILIES:%=--families=%) --only='$(ONLY)' --case='$(CASE)' \
 	  --sample=$(or $(SAMPLE),0) --seed='$(or $(SEED),1)' --jobs=$(or $(TEST_JOBS),$$(($$(nproc) * 6)))
+
+walk: configure ## Take seeded random walks through what users do to a platform API; SEEDS, SEED and LENGTH pick them, STEPS replays one
+	@cmake --build $(BUILD) -j $(JOBS) --target walk
+	@GOGC=400 $(BUILD)/walk all --seeds=$(or $(SEEDS),100) --seed=$(or $(SEED),1) --length=$(or $(LENGTH),20) \
+	  --steps='$(STEPS)' --shorten=$(or $(SHORTEN),true) --jobs=$(or $(TEST_JOBS),$$(($$(nproc) * 2)))
 
 conformance: configure ## Compare apply and drift repair with the API server's own answers; ONLY, SAMPLE and SEED pick some cases
 	@cmake --build $(BUILD) -j $(JOBS) --target conformance

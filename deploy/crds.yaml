@@ -525,8 +525,8 @@ spec:
                     type: string
                 type: object
               mistakes:
-                description: Slips in the module, such as a misspelt key. With any,
-                  the graph is not Ready and prunes nothing.
+                description: Written by trimtab 0.2 only. Each stops the graph, as
+                  a violation of severity Error does.
                 items:
                   properties:
                     message:
@@ -549,10 +549,10 @@ spec:
                           - Force
                           type: string
                         deletionPolicy:
-                          description: Orphan leaves the object when its node or the
-                            graph goes. Confirm holds a prune or a replacement until
-                            the annotation trimtab.dev/accept-deletion names the object's
-                            UID. The default is Delete.
+                          description: 'Delete lets the object go with its node or
+                            the graph. Orphan leaves it in place. Confirm guards it:
+                            it is deleted only with consent. The default is Confirm
+                            for what may hold data, and otherwise Delete.'
                           enum:
                           - Delete
                           - Orphan
@@ -588,6 +588,10 @@ spec:
                       items:
                         type: string
                       type: array
+                    encrypted:
+                      description: For a Secret, the values that the module gave as
+                        text. Only trimtab sets it.
+                      type: string
                     id:
                       maxLength: 253
                       minLength: 1
@@ -737,19 +741,36 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              guardedObjects:
+                description: Of a hand-written graph, the guarded entries of its inventory,
+                  which outlast a restore.
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
               inventory:
                 description: Every object that the graph may have made. Pruning and
                   deletion work from this alone.
                 items:
                   properties:
+                    accepted:
+                      description: Its loss has been consented to, and is under way.
+                      type: boolean
                     claimed:
                       description: It is adopted and no node describes it.
                       type: boolean
                     confirm:
-                      description: Its prune waits to be accepted.
+                      description: Written by trimtab 0.2 only.
                       type: boolean
+                    deletionPolicy:
+                      description: That of its node, unless that has none.
+                      type: string
                     group:
                       type: string
+                    guarded:
+                      description: It is neither deleted nor made a second time without
+                        consent.
+                      type: boolean
                     id:
                       type: string
                     kind:
@@ -761,10 +782,23 @@ spec:
                       type: string
                     namespace:
                       type: string
+                    neededBy:
+                      description: The nodes that stay as they are while its deletion
+                        is held.
+                      items:
+                        type: string
+                      type: array
+                    origin:
+                      description: Inherited if only its marks say that it is this
+                        graph's, and Recorded if a restore has not brought it yet.
+                      type: string
                     orphan:
-                      description: It outlives the graph.
+                      description: Written by trimtab 0.2 and earlier.
                       type: boolean
                     resource:
+                      type: string
+                    uid:
+                      description: Of the object, once it has existed.
                       type: string
                     version:
                       type: string
@@ -817,7 +851,7 @@ spec:
                       format: int64
                       type: integer
                     uid:
-                      description: Of the object that the node last wrote.
+                      description: Written by trimtab 0.2 only.
                       type: string
                   type: object
                 description: By node id.
@@ -837,6 +871,12 @@ spec:
                 description: The account of this namespace that writes the objects,
                   and will delete them.
                 type: string
+              spentConsents:
+                description: The entries of trimtab.dev/accept-deletion that have
+                  been used.
+                items:
+                  type: string
+                type: array
               startedAt:
                 format: date-time
                 type: string
@@ -845,6 +885,10 @@ spec:
                   and so is never run.
                 format: int64
                 type: integer
+              userUID:
+                description: Of the instance, or the graph itself, whose record it
+                  has taken in.
+                type: string
             type: object
         required:
         - spec
@@ -1146,6 +1190,9 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              expectedInstances:
+                description: How many such instances a restore must bring back.
+                type: integer
               generatedCRD:
                 description: The kind that this Transform serves.
                 properties:
@@ -1156,6 +1203,8 @@ spec:
                   name:
                     type: string
                   plural:
+                    type: string
+                  uid:
                     type: string
                 type: object
               generatedRBAC:
@@ -1170,6 +1219,12 @@ spec:
                   ruleCount:
                     type: integer
                 type: object
+              instanceRevisions:
+                description: The revisions that pinned instances, and those under
+                  a rollout, are at.
+                items:
+                  type: string
+                type: array
               observedGeneration:
                 format: int64
                 type: integer
@@ -1190,7 +1245,7 @@ spec:
                     description: The commit or the OCI manifest that it was read from.
                     type: string
                   previousDigest:
-                    description: The one before. Going back to it is never held.
+                    description: The one before.
                     type: string
                   sourceHash:
                     description: Of the cueRef that led to it.
@@ -1222,6 +1277,16 @@ spec:
                     description: Instances at that revision.
                     type: integer
                 type: object
+              spentAcceptance:
+                description: The value of trimtab.dev/accept-revision, once the revision
+                  that it names has been left.
+                type: string
+              usedRevisions:
+                description: The last 50 revisions that have been in use, the oldest
+                  first. A pin may name these.
+                items:
+                  type: string
+                type: array
             type: object
         required:
         - spec
@@ -2628,6 +2693,9 @@ spec:
                 type: string
               podName:
                 type: string
+              restored:
+                description: It has come out of a backup.
+                type: boolean
               results:
                 additionalProperties:
                   type: string
@@ -2635,6 +2703,12 @@ spec:
                 type: object
               startTime:
                 format: date-time
+                type: string
+              started:
+                description: It may have a Job, and is never started again.
+                type: boolean
+              turn:
+                description: 'On its branch: Waiting, Claimed or Held.'
                 type: string
               usage:
                 description: What the agent says that it has spent.
@@ -3420,6 +3494,9 @@ spec:
                 type: string
               podName:
                 type: string
+              restored:
+                description: It has come out of a backup.
+                type: boolean
               results:
                 additionalProperties:
                   type: string
@@ -3427,6 +3504,12 @@ spec:
                 type: object
               startTime:
                 format: date-time
+                type: string
+              started:
+                description: It may have a Job, and is never started again.
+                type: boolean
+              turn:
+                description: 'On its branch: Waiting, Claimed or Held.'
                 type: string
               usage:
                 description: What the agent says that it has spent.
@@ -4997,6 +5080,10 @@ spec:
                 type: string
               deploymentName:
                 type: string
+              existingTasks:
+                description: The Tasks that a restore must bring back.
+                format: int64
+                type: integer
               lastDiscoveryTime:
                 format: date-time
                 type: string
@@ -6547,6 +6634,10 @@ spec:
                 type: string
               deploymentName:
                 type: string
+              existingTasks:
+                description: The Tasks that a restore must bring back.
+                format: int64
+                type: integer
               lastDiscoveryTime:
                 format: date-time
                 type: string

@@ -572,6 +572,16 @@ rules:
   - apiGroups:
     - ""
     resourceNames:
+    - trimtab-checksum-key
+    resources:
+    - secrets
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ""
+    resourceNames:
     - trimtab-webhook-tls
     resources:
     - secrets

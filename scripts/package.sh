@@ -17,7 +17,7 @@ ln -s trimtab "$folder/bin/kubectl-trimtab"
 ln -s trimtab "$folder/libexec/kubectl-trimtab"
 cp LICENSE "$folder"
 install "$build/trimtab" "$folder/libexec"
-cp -r --parents {README,CONTRIBUTING,SECURITY}.md LICENSE docs charts config/{examples,modules,samples} deploy/local/network-attachment-definitions.yaml "$folder/share"
+cp -r --parents {README,CHANGELOG,CONTRIBUTING,SECURITY}.md LICENSE docs charts config/{examples,modules,samples} deploy/local/network-attachment-definitions.yaml "$folder/share"
 
 records=() # of the conda packages that the program is made of
 for file in "$toolchain/bin/cue" $(ldd "$build/trimtab" | awk -v from="$toolchain/" 'index($3, from) == 1 { print $3 }'); do

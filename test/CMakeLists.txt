@@ -46,6 +46,10 @@ trimtab_executable(faults faults PRIVATE support github vm)
 target_sources(faults PRIVATE integration/platform/fixture.cpp integration/spawner/fixture.cpp integration/vm/rig.cpp)
 add_dependencies(faults trimtab)
 
+trimtab_executable(walk walk PRIVATE support platform)
+target_sources(walk PRIVATE integration/platform/fixture.cpp)
+add_dependencies(walk trimtab)
+
 trimtab_executable(conformance conformance PRIVATE support)
 
 # The benchmark shares the cores with what it measures, so it is optimised.

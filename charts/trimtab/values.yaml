@@ -159,7 +159,7 @@ webhook:
   enabled: true
   # The pods' port for the API server's calls. The firewall of a private GKE cluster lets 10250 through.
   port: 9443
-  # Installs the second webhook configuration, which a Transform's `spec.admission` needs to show plans.
+  # Installs the second webhook configuration, which shows plans and refuses deletes of instances that hold data.
   plans: true
   certificate:
     # Who makes the certificate: `trimtab`, `cert-manager`, or you, with `secret`.

@@ -43,15 +43,19 @@ webhook=127.0.0.1:$("$control_plane" free-port "$dir")
 helm template trimtab "$root/charts/trimtab" --namespace $namespace --show-only templates/platform/roles.yaml |
   kubectl apply -f - >/dev/null
 "$build/trimtab" rbac -f "$root/config/samples/platform-3-backend-transform.yaml" | kubectl apply -f - >/dev/null
+examples=$root/config/examples/platform
+kubectl create namespace platform >/dev/null
+"$build/trimtab" rbac -f "$examples/database/transform.yaml" -f "$examples/tenant/transform.yaml" | kubectl apply -f - >/dev/null
 "$control_plane" kubeconfig "$dir" $namespace trimtab >"$dir/trimtab.kubeconfig"
 start trimtab.log "$build/trimtab" run --kubeconfig "$dir/trimtab.kubeconfig" --namespace $namespace \
   --metrics-bind-address 127.0.0.1:0 --health-probe-bind-address 127.0.0.1:0 --webhook-bind-address "$webhook"
 operator=$!
 
-echo "Applying config/samples."
+echo "Applying config/samples, and the example Tenant with its Database."
 # The webhook may not be up yet, and a sample may be of a kind that another one defines, so the first tries may fail.
 deadline=$((SECONDS + 120))
-until applied=$(kubectl apply -f "$root/config/samples" -o name 2>"$dir/apply.log"); do
+apply_all() { kubectl apply -k "$examples" >/dev/null && kubectl apply -f "$root/config/samples" -f "$examples/tenant/instance.yaml" -o name; }
+until applied=$(apply_all 2>"$dir/apply.log"); do
   if ((SECONDS > deadline)) || ! kill -0 $operator 2>/dev/null; then
     tail -n 20 "$dir/apply.log" "$dir/trimtab.log" >&2
     exit 1
@@ -65,7 +69,11 @@ ready=0
 kubectl wait --for condition=Ready --timeout 120s "${samples[@]}" >/dev/null || ready=$?
 echo
 condition='.status.conditions[?(@.type=="Ready")]'
-kubectl get "${samples[@]}" -o "custom-columns=KIND:.kind,NAME:.metadata.name,READY:$condition.status,REASON:$condition.reason"
+columns="custom-columns=KIND:.kind,NAME:.metadata.name,READY:$condition.status,REASON:$condition.reason"
+{
+  kubectl get "${samples[@]}" -o "$columns"
+  kubectl get databases --namespace shop --no-headers -o "$columns" # its Tenant is Ready only when it is
+} | awk '{ printf "%-16s %-22s %-7s %s\n", $1, $2, $3, $4 }'
 echo
 if ((ready != 0)); then echo "Not every sample became Ready; see $dir/trimtab.log." >&2; fi
 if [[ ${ONCE:-0} != 0 ]]; then exit $ready; fi

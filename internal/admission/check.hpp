@@ -24,6 +24,7 @@ struct Review {
   bool by_operator = false;  ///< The author is trimtab's own account.
   kube::Resource resource;   ///< Its group and plural.
   bool dry_run = false;
+  bool orphans = false;  ///< A delete with `--cascade=orphan`.
 
   const kube::Client& client;  ///< For reading: a check has no side effects, and runs on a standby too.
   kube::Discovery& discovery;

@@ -118,23 +118,26 @@ Json webhook_configuration(const std::string& name, const Checks& checks, const 
   return configuration;
 }
 
-Json advisory_webhook(const kube::Resource& kind, const std::string& check, const Json& model) {
+Json advisory_webhook(const kube::Resource& kind, const std::string& check, const Json& model, Operation operation) {
+  const bool deletes = operation == Operation::Delete;
   Json client_config = at(model, "clientConfig");
   Json& address = client_config.contains("url") ? client_config["url"] : client_config["service"]["path"];
   const std::string models = text_of(address);
   address = models.substr(0, models.rfind('/') + 1) + check;
-  return {{"name", kind.full_name()},
-          {"admissionReviewVersions", Strings{"v1"}},
-          {"clientConfig", std::move(client_config)},
-          {"failurePolicy", "Ignore"},
-          {"matchPolicy", "Equivalent"},
-          {"sideEffects", "None"},
-          {"timeoutSeconds", 5},
-          {"namespaceSelector", at(model, "namespaceSelector")},
-          {"objectSelector", Json::object()},
-          {"matchConditions", match_conditions_for({})},
-          {"rules",
-           Json::array({rule_for(kind, {kind.plural}, {name_of(Operation::Create), name_of(Operation::Update)})})}};
+  return {
+      {"name", advisory_name(kind, operation)},
+      {"admissionReviewVersions", Strings{"v1"}},
+      {"clientConfig", std::move(client_config)},
+      {"failurePolicy", "Ignore"},
+      {"matchPolicy", "Equivalent"},
+      {"sideEffects", "None"},
+      {"timeoutSeconds", 5},
+      {"namespaceSelector", at(model, "namespaceSelector")},
+      {"objectSelector", Json::object()},
+      {"matchConditions", match_conditions_for({.guarded_operations = {operation}})},
+      {"rules", Json::array({rule_for(kind, {kind.plural},
+                                      deletes ? std::set{name_of(operation)}
+                                              : std::set{name_of(Operation::Create), name_of(Operation::Update)})})}};
 }
 
 runtime::Rules serving_rules(const std::string& configuration) {

@@ -37,9 +37,14 @@ Json webhook_configuration(const std::string& name, const Checks& checks, const 
 /// The second configuration, which is installed empty and holds the entries of advisory checks.
 inline std::string plans_configuration(const std::string& configuration) { return configuration + "-plans"; }
 
-/// An entry that sends each new spec of `kind` to an advisory check, and fails open. It has the address, `caBundle` and
-/// namespaces of `model`, a stored entry of the first configuration, and every default that the API server would add.
-Json advisory_webhook(const kube::Resource& kind, const std::string& check, const Json& model);
+inline std::string advisory_name(const kube::Resource& kind, Operation operation) {
+  return (operation == Operation::Delete ? "delete." : "") + kind.full_name();
+}
+
+/// An entry that sends each delete of `kind` or, for `Create`, each new spec to an advisory check, and fails open. It
+/// has the address, `caBundle` and namespaces of `model`, a stored entry of the first configuration, and every default
+/// that the API server would add.
+Json advisory_webhook(const kube::Resource& kind, const std::string& check, const Json& model, Operation operation);
 
 /// The Secret, in the operator's namespace, that holds the certificate for that configuration.
 inline std::string secret_name(const std::string& configuration) { return configuration + "-webhook-tls"; }

@@ -77,6 +77,8 @@ Result<Problems> examine(const Check& check, Json request, const Judge& judge) {
                 .author = std::move(request["userInfo"]),
                 .resource = resource,
                 .dry_run = true_at(request, "dryRun"),
+                .orphans = text_at(request, "options", "propagationPolicy") == "Orphan" ||
+                           true_at(request, "options", "orphanDependents"),
                 .client = judge.client,
                 .discovery = judge.discovery};
   const Json& subject = review.operation == Operation::Delete ? review.old_object : review.object;

@@ -10,6 +10,7 @@
 #include "runtime/engine/context.hpp"
 #include "runtime/engine/metrics.hpp"
 #include "runtime/engine/permissions.hpp"
+#include "runtime/kinds/kinds.hpp"
 
 namespace trimtab::daemon {
 
@@ -18,6 +19,7 @@ struct Environment {
   std::string own_namespace;
   bool webhook_enabled = false;
   std::string webhook_configuration;
+  runtime::Kinds kinds;
 };
 
 /// All that a family does and needs. Running it, printing its RBAC and checking a cluster all read this.

@@ -8,6 +8,7 @@ namespace trimtab::kube::builtin {
 inline const Resource config_maps{"", "v1", "ConfigMap", "configmaps"};
 inline const Resource events{"", "v1", "Event", "events"};
 inline const Resource namespaces{"", "v1", "Namespace", "namespaces", false};
+inline const Resource persistent_volume_claims{"", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"};
 inline const Resource pods{"", "v1", "Pod", "pods"};
 inline const Resource secrets{"", "v1", "Secret", "secrets"};
 inline const Resource service_accounts{"", "v1", "ServiceAccount", "serviceaccounts"};

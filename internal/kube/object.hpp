@@ -25,6 +25,12 @@ inline std::string annotation_of(const Json& object, std::string_view name) {
   return text_at(object, "metadata", "annotations", name);
 }
 
+/// Empty for the core group.
+inline std::string group_of(const Json& object) {
+  const std::string api_version = text_at(object, "apiVersion");
+  return api_version.contains('/') ? api_version.substr(0, api_version.find('/')) : "";
+}
+
 bool has_finalizer(const Json& object, std::string_view name);
 
 /// Whether a write's reply shows an object that the write has removed for good.

@@ -17,6 +17,7 @@ class LoneParent final : public runtime::Parent {
   const Json& object() const override { return object_; }
   runtime::Owner owner() const override { return owner_; }
   bool orphaning() const override { return false; }
+  const runtime::Kinds& kinds() const override { return kinds_; }
   bool began_generation() const override { return true; }
   Result<> require_current() override { return {}; }
   bool is_stale() const override { return false; }
@@ -39,6 +40,7 @@ class LoneParent final : public runtime::Parent {
   runtime::Owner owner_;
   Json object_ = {{"metadata", {{"generation", 1}}}};
   std::map<std::string, runtime::ChildState> children_;
+  runtime::Kinds kinds_;
   int writes_ = 0;
 };
 

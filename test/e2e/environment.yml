@@ -4,3 +4,5 @@ channels:
   - conda-forge
 dependencies:
   - coredns=1.8.4
+  - jq=1.8
+  - postgresql=17

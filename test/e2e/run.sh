@@ -29,13 +29,17 @@ need() { # FILE-OR-COMMAND:DEBIAN-PACKAGE...
   DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-start_own_cluster() {
+install_programs() {
   if ! cmp -s test/e2e/environment.yml "$E2E_CACHE/installed.yml"; then
     HOME=$toolchain "$(command -v micromamba || echo "$toolchain/micromamba")" create --quiet --yes \
       --root-prefix "$toolchain/mamba" --prefix "$E2E_CACHE/env" --file test/e2e/environment.yml
     cp test/e2e/environment.yml "$E2E_CACHE/installed.yml"
   fi
-  export PATH=$PATH:$E2E_CACHE/env/bin PAUSE_ARCHIVE=$E2E_WORK/pause.tar
+  export PATH=$PATH:$E2E_CACHE/env/bin
+}
+
+start_own_cluster() {
+  export PAUSE_ARCHIVE=$E2E_WORK/pause.tar
   test/e2e/images.sh buildah push --quiet localhost/busybox:e2e "docker-archive:$PAUSE_ARCHIVE:localhost/busybox:e2e"
   trap stop_own_cluster EXIT
   test/e2e/node.sh up 9>&-
@@ -89,6 +93,7 @@ flock --nonblock 9 || { echo "Waiting for another make e2e to end"; flock 9; }
 test/e2e/node.sh down
 rm -rf --one-file-system "$E2E_WORK"
 mkdir -p "$E2E_WORK"
+install_programs
 test/e2e/images.sh bases
 test/e2e/images.sh trimtab "$build" >/dev/null
 echo "Built the image after ${SECONDS}s"

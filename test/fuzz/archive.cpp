@@ -1,12 +1,13 @@
 #include "families/platform/source/archive.hpp"
 
+#include "../support/gzip.hpp"
 #include "families/platform/source/compression.hpp"
 #include "targets.hpp"
 
 namespace trimtab::fuzz {
 
 void archive(std::string_view input) {
-  const std::string packed = platform::gzip(input);
+  const std::string packed = test::gzip(input);
   expect(platform::gunzip(packed, input.size()) == input, "what is packed unpacks");
   expect(!platform::gunzip(packed.substr(0, packed.size() - 1), input.size()), "a stream that is cut short is refused");
   expect(platform::zstd_decompress(input, mebibyte).value_or("").size() <= mebibyte, "zstd keeps to its limit");

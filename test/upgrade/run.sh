@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # run.sh BUILD [PREVIOUS]: installs the last release's chart on a local control plane, fills it with every kind in
 # mid-life, upgrades to this checkout's chart and BUILD/trimtab, and checks that nothing is lost, made again or restarted.
-# PREVIOUS is that release's program. Without it, it is built from git, once.
+# PREVIOUS is that release's program. Without it, it is built from git, once. RELEASE names an earlier release.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-release=b8572f9
+release=${RELEASE:-f43085b}
 build=$(readlink -f "$1")
 old=$build/release-$release
 dir=$build/upgrade
@@ -80,15 +80,18 @@ notes() { k get configmaps note-{a,b,c} -o 'jsonpath={.items[*].data.says}'; }
 module() { sed -n '1,/^---$/p' test/upgrade/before.yaml | sed "$1" | k apply -f - >/dev/null; }
 
 written=webservices,notes,taskspawners,tasks,nodetasks,limavms,sriovnetworks,sriovibnetworks,ovsnetworks
+[[ $release == b8572f9 ]] || written+=,backends
 reconciled=$written,transforms,resourcegraphs,apps
 
 # A line for each object. A new UID means that it was made again, and a new generation that its spec was changed.
 snapshot() {
   local identity='{.kind}/{.metadata.name} {.metadata.uid}' ready='{.status.conditions[?(@.type=="Ready")].status}'
-  k get "$reconciled,workspaces,agentconfigs" -o "jsonpath={range .items[*]}$identity $ready {.status.phase}{'\n'}{end}"
-  k get "$reconciled,deployments,statefulsets,jobs,network-attachment-definitions" \
+  k get "$reconciled,workspaces,agentconfigs" -o "jsonpath={range .items[*]}$identity $ready{'\n'}{end}"
+  k get tasks,nodetasks -o "jsonpath={range .items[*]}$identity {.status.phase}{'\n'}{end}"
+  # Each graph is rendered once more.
+  k get "${reconciled/,resourcegraphs/},deployments,statefulsets,jobs,network-attachment-definitions" \
     -o "jsonpath={range .items[*]}$identity {.metadata.generation}{'\n'}{end}"
-  k get pods,replicasets,services,cronjobs,configmaps,secrets -o "jsonpath={range .items[*]}$identity {.data}{'\n'}{end}"
+  k get pods,replicasets,services,cronjobs,configmaps,secrets,persistentvolumeclaims -o "jsonpath={range .items[*]}$identity {.data}{'\n'}{end}"
   stat -c '%n %i' "$dir"/lima/[!_]*/{.,disk,lima.yaml}
   grep -cE '^(create|delete)$' "$dir/lima/_script/calls"
 }
@@ -117,7 +120,7 @@ missing "$dir/flags" <(flags "$build/trimtab") || fail "those flags are gone"
 step "installing $release"
 trap clean_up EXIT
 OWNER_PID=$$ control_plane up
-setsid deploy/local/kubelet-stand-in.sh $NS >/dev/null 2>&1 &
+FINISHING_COMPONENT=migration setsid deploy/local/kubelet-stand-in.sh $NS >/dev/null 2>&1 &
 kubelet=$!
 kubectl delete -k "$old/source/config/crd" >/dev/null # so that the release owns them
 kubectl delete -f "$old/source/config/rbac" >/dev/null
@@ -127,12 +130,25 @@ start_operators "$previous"
 step "filling it with every kind, in mid-life"
 sed -n '1,/^---$/p' test/upgrade/before.yaml | sed 's/^metadata: {name: note}/metadata: {name: note, namespace: default}/' |
   "$previous" rbac -f - | kubectl apply -f - >/dev/null
+for transform in "$old"/source/config/samples/*-backend-transform.yaml; do
+  [[ ! -f $transform ]] || "$previous" rbac -f "$transform" | kubectl apply -f - >/dev/null
+done
 eventually k apply -f test/upgrade/before.yaml -f "$old/source/config/samples"
 for name in a b c; do
   echo "{apiVersion: upgrade.example.com/v1alpha1, kind: Note, metadata: {name: note-$name}, spec: {}}" >"$dir/note.yaml"
   eventually k apply -f "$dir/note.yaml"
 done
 ready notes/note-{a,b,c} webservice/hello limavm/builder nodetask/restart-ledger-0 taskspawner/weekly-digest transform/note
+"$previous" rbac -f test/upgrade/data.yaml | kubectl apply -f - >/dev/null
+store() { k apply -f - <<<"{apiVersion: upgrade.example.com/v1alpha1, kind: Store, metadata: {name: orders}, spec: {old: $1}}"; }
+if [[ $release != b8572f9 ]]; then
+  written+=,stores reconciled+=,stores
+  k apply -f test/upgrade/data.yaml >/dev/null
+  eventually store true
+  ready store/orders
+  store false >/dev/null
+  eventually prints DeletionHeld reason store/orders
+fi
 module 's/first/second/; s|// readyWhen|readyWhen: [{type: "ConditionMatch", conditionType: "Never"}]|'
 eventually prints RolloutHalted reason transform/note
 eventually prints "hello, second hello, first hello, first" notes
@@ -159,6 +175,20 @@ eventually prints RolloutHalted reason transform/note
 eventually is_unchanged
 missing "$dir/revisions" <(revisions) || fail "those revisions are gone"
 
+if [[ $release != b8572f9 ]]; then
+  step "what may hold data is guarded, and the records are converted"
+  owners() { k get "$@" -o 'jsonpath={..ownerReferences[*].kind}'; }
+  eventually prints "" owners pvc/data pvc/old secret/login
+  eventually prints ResourceGraph owners pvc/scratch
+  has_none() { ! k get "$1" -o json | grep -E "$2"; }
+  eventually has_none resourcegraphs literal-token
+  eventually has_none stores,notes,tasks,nodetasks 'trimtab.dev/(served|current-revision|run)"|ops.trimtab.dev/record'
+  prints DeletionHeld reason store/orders
+  k annotate store orders trimtab.dev/accept-deletion=PersistentVolumeClaim/old >/dev/null
+  ready store/orders
+  k annotate store orders trimtab.dev/deletion-protection=off >/dev/null
+fi
+
 step "what was under way goes on"
 module 's/first/third/'
 eventually prints "hello, third hello, third hello, third" notes
@@ -174,9 +204,10 @@ eventually has_metrics
 
 step "what $release made is cleaned up"
 kubectl delete app app --timeout 120s >/dev/null # its LimaVM cannot go alone
-k delete $written --all --timeout 120s >/dev/null
+k annotate "$written" --all --overwrite trimtab.dev/deletion-protection=off >/dev/null
+k delete "$written" --all --timeout 120s >/dev/null
 k delete transforms --all --timeout 120s >/dev/null
-eventually prints "" k get resourcegraphs,deployments,jobs,cronjobs,network-attachment-definitions -o name
+eventually prints "" k get resourcegraphs,deployments,jobs,cronjobs,persistentvolumeclaims,network-attachment-definitions -o name
 prints "" find "$dir/lima" -name disk
 stop_operators
 echo "make test-upgrade passed in ${SECONDS}s"

@@ -72,8 +72,16 @@ runtime::ChildPolicy policy_of(const Context& context) {
   const Json& spec = at(context.object(), "spec");
   runtime::ChildPolicy policy{.create_only = true_at(spec, "createOnly")};
   if (true_at(spec, "adopt")) policy.may_adopt = [](const Json& /*existing*/) { return true; };
-  if (true_at(spec, "replace")) policy.may_replace = [](const Json& /*existing*/) { return Result<>(); };
   return policy;
+}
+
+Result<runtime::Applied> apply_or_replace(Context& context, const kube::Resource& resource, const Json& child) {
+  auto applied = context.apply(resource, child, policy_of(context));
+  if (applied || !applied.error().is(runtime::reasons::immutable_field) ||
+      !true_at(context.object(), "spec", "replace"))
+    return applied;
+  TRY_VOID(context.delete_child({resource, kube::key_of(child)}));
+  return context.apply(resource, child, policy_of(context));
 }
 
 Result<Outcome> reconcile(Context& context) {
@@ -117,7 +125,7 @@ Result<Outcome> reconcile(Context& context) {
     if (!resource)
       outcome = resource.error();
     else
-      TRY_VOID(context.apply(*resource, child, policy_of(context)));
+      TRY_VOID(apply_or_replace(context, *resource, child));
   }
   return outcome;
 }

@@ -188,6 +188,19 @@ spec:
                     kind: {type: string}
                     name: {type: string}
                     plural: {type: string}
+                    uid: {type: string}
+                usedRevisions:
+                  type: array
+                  description: The last 50 revisions that have been in use, the oldest first. A pin may name these.
+                  items: {type: string}
+                instanceRevisions:
+                  type: array
+                  description: The revisions that pinned instances, and those under a rollout, are at.
+                  items: {type: string}
+                expectedInstances: {type: integer, description: How many such instances a restore must bring back.}
+                spentAcceptance:
+                  type: string
+                  description: The value of trimtab.dev/accept-revision, once the revision that it names has been left.
                 generatedRBAC:
                   type: object
                   description: The roles that trimtab has made, if it runs with --generate-rbac.
@@ -211,7 +224,7 @@ spec:
                   description: The revision from which instances are rendered.
                   properties:
                     digest: {type: string, description: Of the module's files.}
-                    previousDigest: {type: string, description: The one before. Going back to it is never held.}
+                    previousDigest: {type: string, description: The one before.}
                     fetchedAt: {type: string, format: date-time, description: When this digest came into use.}
                     origin: {type: string, description: The commit or the OCI manifest that it was read from.}
                     sourceHash: {type: string, description: Of the cueRef that led to it.}

@@ -591,6 +591,7 @@ spec:
                 cronJobName: {type: string}
                 totalDiscovered: {type: integer, format: int64, description: Items that the last cycle found.}
                 totalTasksCreated: {type: integer, format: int64}
+                existingTasks: {type: integer, format: int64, description: The Tasks that a restore must bring back.}
                 activeTasks: {type: integer, format: int64}
                 lastDiscoveryTime: {type: string, format: date-time}
                 message: {type: string, description: The message of Ready.}

@@ -61,8 +61,8 @@ package platform
 	// Force takes over an object, or a field, that was someone else's. The default is Error.
 	conflictPolicy?: "Error" | "Force"
 
-	// What happens when the node leaves the output: Delete, the default, Orphan, which leaves the object in place, or
-	// Confirm, which waits until the deletion is accepted.
+	// Delete lets the object go with its node or its instance, Orphan leaves it in place, and Confirm guards it: it is
+	// deleted only with consent. The default is Confirm for what may hold data, and otherwise Delete.
 	deletionPolicy?: "Delete" | "Orphan" | "Confirm"
 
 	// IfImmutable deletes the object and makes it again when only that can change a field. The default is Never.

@@ -17,7 +17,7 @@ Result<> check_task(const admission::Review& review, const Field& object) {
   TRY(const bool allowed, admission::author_may(review, removal));
   if (!allowed) return admission::require_access(review, removal, object["spec"]["kind"]);
 
-  const bool is_restored = !kube::annotation_of(review.object, record_annotation).empty();
+  const bool is_restored = runtime::read_record(review.object, task_record()).value_or(std::nullopt).has_value();
   if (review.operation != admission::Operation::Create || is_restored) return {};
   // A target that is missing or cannot be read is the reconciler's to report.
   if (const auto workload = read_live_workload(review.client, task.target).value_or(std::nullopt))
@@ -29,13 +29,14 @@ Result<daemon::Declaration> declare(const daemon::Environment& /*environment*/) 
   namespace builtin = kube::builtin;
   using runtime::allow;
   using runtime::allow_reading;
-  return daemon::Declaration{.controllers = {{.name = "nodetask", .resource = node_tasks, .reconcile = reconcile}},
-                             .checks = {{.resource = node_tasks, .spec = check_task}},
-                             .rules = {allow(node_tasks, {"delete", "patch"}), allow_reading(builtin::stateful_sets),
-                                       allow_reading(builtin::deployments), allow_reading(builtin::daemon_sets),
-                                       allow(builtin::replica_sets, {"get"}), allow_reading(builtin::pods),
-                                       allow(builtin::pods, {"delete"}), allow(builtin::pods, {"create"}, "eviction")},
-                             .traits = kind_traits()};
+  return daemon::Declaration{
+      .controllers = {{.name = "nodetask", .resource = node_tasks, .reconcile = reconcile, .record = task_record()}},
+      .checks = {{.resource = node_tasks, .spec = check_task}},
+      .rules = {allow(node_tasks, {"delete", "patch"}), allow_reading(builtin::stateful_sets),
+                allow_reading(builtin::deployments), allow_reading(builtin::daemon_sets),
+                allow(builtin::replica_sets, {"get"}), allow_reading(builtin::pods), allow(builtin::pods, {"delete"}),
+                allow(builtin::pods, {"create"}, "eviction")},
+      .traits = kind_traits()};
 }
 
 }  // namespace

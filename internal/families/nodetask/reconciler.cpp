@@ -1,7 +1,6 @@
 #include "families/nodetask/reconciler.hpp"
 
 #include "base/hash.hpp"
-#include "families/nodetask/record.hpp"
 #include "families/nodetask/removal.hpp"
 #include "families/nodetask/turn.hpp"
 
@@ -26,7 +25,6 @@ Result<Outcome> finished(Context& context, const Task& task) {
   status.erase("pause");
   status.erase("lastProgressTime");
   if (status.contains("task")) status["task"].erase("podUIDs");
-  TRY_VOID(keep_record(context));
 
   const bool stored = at(context.object(), "status", "phase") == at(status, "phase");
   if (task.time_to_live && has_passed(context, at(status, "phaseTransitionTime"), *task.time_to_live)) {
@@ -95,7 +93,7 @@ Result<Outcome> begin_task(Context& context, const Task& task) {
 Result<Outcome> prepare(Context& context, const Task& task) {
   if (const auto closed = await_window(context, task)) return postponed(context, *closed);
   if (!holds_turn(context)) {
-    TRY(const auto behind, wait_in_line(context));
+    TRY(const auto behind, wait_for_target(context));
     if (behind) return postponed(context, *behind);
   }
   const auto obstacle = find_obstacle(context, task);
@@ -105,7 +103,7 @@ Result<Outcome> prepare(Context& context, const Task& task) {
   }
   if (*obstacle) return await_target(context, task, **obstacle);
   if (!holds_turn(context)) {
-    TRY(const auto behind, take_turn(context));
+    TRY(const auto behind, take_target(context));
     if (behind) return postponed(context, *behind);
   }
   return begin_task(context, task);
@@ -120,7 +118,6 @@ Result<Outcome> execute(Context& context, const Task& task) {
     return fail_task(context, task, "Timeout",
                      fmt::format("not complete after {}: {}", format_duration(*task.timeout), waited_for));
   }
-  TRY_VOID(keep_record(context));
   TRY(const Progress progress, take_step(context, task));
   if (progress.state == Progress::State::Underway) return Outcome::waiting(progress.reason, progress.message);
   if (progress.state == Progress::State::Failed) return fail_task(context, task, progress.reason, progress.message);
@@ -135,7 +132,6 @@ Result<Outcome> execute(Context& context, const Task& task) {
 Result<Outcome> reconcile(Context& context) {
   TRY(const Task task, decode(context.object(), "InvalidSpec", decode_task));
   Json& status = context.status();
-  if (!status.contains("phase")) TRY_VOID(restore_status(context));
   if (!status.contains("phase")) enter_phase(context, "Pending");
   if (is_finished(status)) return finished(context, task);
 

@@ -1,47 +1,45 @@
 #include "families/nodetask/record.hpp"
 
 #include "families/nodetask/task.hpp"
+#include "kube/conditions.hpp"
+#include "kube/object.hpp"
 
 namespace trimtab::nodetask {
 namespace {
 
-Json lasting_parts(const Json& status) {
-  Json parts;
-  for (const char* key : {"phase", "phaseTransitionTime", "startedAt", "task"}) {
-    if (status.contains(key)) parts[key] = at(status, key);
+constexpr const char* format_2_annotation = "ops.trimtab.dev/record";
+
+Json lasting_status(const Json& status) {
+  if (is_finished(status)) {
+    return runtime::status_fields(status, {"phase", "phaseTransitionTime", "startedAt", "task", "progress",
+                                           "conditions.Failed", "conditions.TargetReady"});
   }
-  if (is_finished(status) && status.contains("progress")) parts["progress"] = at(status, "progress");
-  return parts;
+  if (text_at(status, "phase") != "Running") return Json::object();
+  return runtime::status_fields(status,
+                                {"phase", "phaseTransitionTime", "startedAt", "task", "conditions.TargetReady"});
+}
+
+Result<std::optional<runtime::Record>> convert_record(const Json& task) {
+  const std::string text = kube::annotation_of(task, format_2_annotation);
+  if (text.empty()) return std::nullopt;
+  Json status = parse_json(text).value_or(Json());
+  if (!at(status, "task").is_object() || lasting_status(status).empty())
+    return runtime::unreadable_record(format_2_annotation);
+  const std::string failure = text_at(status, "failure");
+  kube::set_condition(status,
+                      {"Failed", kube::truth(!failure.empty()), failure.empty() ? "NotFailed" : failure,
+                       text_at(status, "task", "err")},
+                      0);
+  if (at(status, "task").contains("executionStartedAt"))
+    kube::set_condition(status, {"TargetReady", kube::Truth::True, "PhaseMet"}, 0);
+  return runtime::Record{{kube::key_of(task).ns, text_at(status, "name")}, kube::uid_of(task), status};
 }
 
 }  // namespace
 
-Result<> keep_record(runtime::Context& context) {
-  Json record = lasting_parts(context.status());
-  record["name"] = context.self().key.name;
-  if (kube::condition_holds(context.status(), "Failed"))
-    record["failure"] = at(kube::find_condition(context.status(), "Failed"), "reason");
-  return context.ensure_finalizer({{record_annotation, to_text(record)}});
-}
-
-Result<> restore_status(runtime::Context& context) {
-  const std::string text = kube::annotation_of(context.object(), record_annotation);
-  if (text.empty()) return {};
-  const Json record = parse_json(text).value_or(Json());
-  if (!at(record, "task").is_object() || (!is_finished(record) && text_at(record, "phase") != "Running")) {
-    return terminal_error("RecordLost", fmt::format("the annotation {} cannot be read, and the task may have run "
-                                                    "already; remove the annotation to run it",
-                                                    record_annotation));
-  }
-  if (text_at(record, "name") != context.self().key.name) return {};
-
-  context.status().update(lasting_parts(record));
-  const std::string failure = text_at(record, "failure");
-  context.set_condition({"Failed", kube::truth(!failure.empty()), failure.empty() ? "NotFailed" : failure,
-                         text_at(record, "task", "err")});
-  if (at(record, "task").contains("executionStartedAt"))
-    context.set_condition({"TargetReady", kube::Truth::True, "PhaseMet"});
-  return {};
+const runtime::RecordSpec& task_record() {
+  static const runtime::RecordSpec spec{lasting_status, convert_record, {format_2_annotation}};
+  return spec;
 }
 
 }  // namespace trimtab::nodetask

@@ -84,7 +84,7 @@ Result<Progress> take_step(runtime::Context& context, const Task& task) {
   }
   if (const auto closed = await_window(context, task)) return held_up_by(*closed);
   if (holds_turn(context)) return remove_pods(context, task);
-  TRY(const auto behind, take_turn(context));
+  TRY(const auto behind, take_target(context));
   return behind ? held_up_by(*behind) : progress;
 }
 

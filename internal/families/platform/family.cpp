@@ -2,11 +2,13 @@
 
 #include "base/log.hpp"
 #include "families/platform/api/names.hpp"
-#include "families/platform/controller/checks.hpp"
+#include "families/platform/controller/admission/authors.hpp"
+#include "families/platform/controller/admission/deletion.hpp"
+#include "families/platform/controller/admission/preview.hpp"
 #include "families/platform/controller/graph/reconciler.hpp"
 #include "families/platform/controller/instance_reconciler.hpp"
-#include "families/platform/controller/plan/check.hpp"
 #include "families/platform/controller/transform_reconciler.hpp"
+#include "families/platform/render/rendering.hpp"
 #include "families/platform/source/module_registries.hpp"
 #include "families/platform/traits.hpp"
 #include "kube/builtin.hpp"
@@ -20,12 +22,16 @@ runtime::Rules rules_for(const Settings& settings) {
   revisions.own_namespace = true;
   runtime::Rule checksum_key = runtime::allow(secrets, {"create"});
   checksum_key.own_namespace = true;
+  runtime::Rule key_watch = runtime::allow_reading(secrets);
+  key_watch.names = {checksum_key_secret};
+  key_watch.own_namespace = true;
   runtime::Rules rules{
       runtime::allow_managing(graphs),
       runtime::allow_managing(crds),
       runtime::allow_reading(config_maps),
       revisions,
       checksum_key,
+      key_watch,
       runtime::allow({.group = "platform.platform.example.com", .plural = graphs.plural}, {"get"}),  // Pequod's
       runtime::allow(secrets, {"get"}),
       runtime::allow(namespaces, {"get"}),
@@ -51,7 +57,8 @@ daemon::Declaration declaration_for(const Settings& settings, const GuardedGroup
   const auto shared = std::make_shared<Shared>(settings);
   return {.controllers = {transform_controller(*shared), graph_controller(*shared)},
           .controller_factories = {instance_controllers(*shared)},
-          .checks = {transform_check(*shared, guarded), graph_check(settings, guarded), plan_check(settings)},
+          .checks = {transform_check(*shared, guarded), graph_check(settings, guarded), plan_check(settings),
+                     deletion_check(settings)},
           .rules = rules_for(settings),
           .leadership =
               [shared](runtime::Metrics& metrics, bool leading) {
@@ -86,6 +93,7 @@ daemon::Family family(const daemon::Families& others) {
               return invalid("--cue-processes must be from 1 to 64");
             TRY_VOID(check_registry_setting(flags->cue_registry).during("--cue-registry"));
             Settings settings = *flags;
+            settings.kinds = environment.kinds;
             settings.own_namespace = environment.own_namespace;
             settings.webhook_enabled = environment.webhook_enabled;
             settings.webhook_configuration = environment.webhook_configuration;

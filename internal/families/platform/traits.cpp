@@ -2,8 +2,8 @@
 
 #include "families/platform/api/names.hpp"
 #include "families/platform/api/roles.hpp"
-#include "families/platform/controller/graph/inventory.hpp"
-#include "families/platform/controller/rollout.hpp"
+#include "families/platform/plan/inventory.hpp"
+#include "families/platform/plan/rollout.hpp"
 #include "kube/builtin.hpp"
 #include "kube/names.hpp"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daemon/command_line.hpp"
+#include "families/spawner/api/restore.hpp"
 #include "families/spawner/controller/budgets.hpp"
 #include "families/spawner/controller/checks.hpp"
 #include "families/spawner/controller/spawner_reconciler.hpp"
@@ -117,13 +118,15 @@ daemon::Declaration declaration_with(const Settings& settings) {
                            .resource = task_spawners,
                            .reconcile = [settings](Context& context) { return reconcile_spawner(context, settings); },
                            .finalizer = "kelos.dev/taskspawner-finalizer",
-                           .cleanup = clean_up_spawner},
+                           .cleanup = clean_up_spawner,
+                           .record = spawner_record()},
                           {.name = "task",
                            .resource = tasks,
                            .reconcile = [settings](Context& context) { return reconcile_task(context, settings); },
                            .finalizer = task_finalizer,
                            .cleanup = clean_up_task,
-                           .watches = {owned(kube::builtin::jobs)}},
+                           .watches = {owned(kube::builtin::jobs)},
+                           .record = task_record()},
                           {.name = "taskbudget", .resource = task_budgets, .reconcile = reconcile_budget},
                           {.name = "taskrecord", .resource = task_records, .reconcile = reconcile_record}},
           .checks = admission_checks(settings),

@@ -1,7 +1,7 @@
 #include "families/spawner/traits.hpp"
 
 #include "families/spawner/api/kinds.hpp"
-#include "families/spawner/controller/task/run.hpp"
+#include "families/spawner/api/restore.hpp"
 
 namespace trimtab::spawner {
 namespace {
@@ -27,7 +27,7 @@ std::vector<daemon::Fix> make_missing_referent(const daemon::Case& each) {
 
 /// One that waits for the rest of a backup should not be left to wait for long.
 bool runs_or_queues(const Json& task) {
-  return phase_of(task) == "Running" || (phase_of(task) == "Waiting" && !Run::of(task).is_foreign);
+  return phase_of(task) == "Running" || (phase_of(task) == "Waiting" && !runtime::is_restored(task, task_record()));
 }
 
 }  // namespace

@@ -34,11 +34,17 @@ class Applier {
     }
   }
 
+  Result<Json> take_back(const Json& live) {
+    if (is_claimed_by(live, owner_, policy_)) return live;
+    TRY(Applied claimed, adopt(live, true));
+    return std::move(claimed.object);
+  }
+
  private:
   /// The cache selects by label, so it cannot show an object of that name which lacks it. A create finds that out by a
   /// conflict, which suits a new child, but must not be repeated where nothing has changed.
   bool must_confirm_absence() const {
-    if (policy_.may_create) return true;
+    if (policy_.must_exist) return true;
     if (policy_.owner_annotation) return false;
     const ChildState* state = known();
     return (state != nullptr && state->clashed) || was_ready() ||
@@ -66,7 +72,7 @@ class Applier {
   }
 
   Result<Applied> create() {
-    if (policy_.may_create) TRY_VOID(policy_.may_create());
+    if (policy_.must_exist) return Error{reasons::child_missing, child_.text() + " has just gone"};
     // It may have gone by the parent's own cleanup, under another leader, and nothing would remove a new one.
     if (was_ready() || !is_linked()) TRY_VOID(parent_.require_current());
     const bool may_be_repair = has_seen_generation();
@@ -182,9 +188,11 @@ class Applier {
     }
     TRY(existing, read_whole(existing));
     const Json body = with_stale_defaults_cleared(body_for(existing), existing, policy_.field_manager);
-    const auto cleared = diagnose_refusal(client(), child_, body, existing, policy_.field_manager, *refusal);
-    if (!cleared)
-      return cleared.error().is(reasons::immutable_field) ? replace(existing, cleared.error()) : cleared.error();
+    auto cleared = diagnose_refusal(client(), child_, body, existing, policy_.field_manager,
+                                    parent_.kinds().of(child_.resource), *refusal);
+    if (!cleared && cleared.error().is(reasons::immutable_field))
+      cleared.error().terminal = policy_.watch != Watch::Never;
+    if (!cleared) return cleared.error();
     const std::string obstacles = cleared->removed.empty() ? "what was dropped" : join(cleared->removed, ", ");
     TRY(existing, patch(existing, patch_towards(existing, cleared->object), obstacles + " stood in the way"));
     force_ = true;  // over that patch
@@ -200,17 +208,6 @@ class Applier {
     TRY(const Json live, read_whole(existing));
     TRY(existing, patch(live, {{"metadata", {{"managedFields", released(live)}}}}, "taking over dropped fields"));
     return {};
-  }
-
-  Result<Applied> replace(const Json& existing, Error immutable) {
-    immutable.terminal = policy_.watch != Watch::Never;
-    if (!policy_.may_replace) return immutable;
-    TRY_VOID(policy_.may_replace(existing));
-    TRY_VOID(parent_.require_current());
-    TRY(const Removal removal, parent_.delete_object(child_.resource, existing, immutable.message, policy_.write_as));
-    if (removal != Removal::Gone) return terminating(existing);
-    desired_["metadata"]["annotations"].erase(earlier_managers_annotation);
-    return send(as_new(), Effect::Replaced, "replaced");
   }
 
   Json body_for(const Json& existing) const {
@@ -304,6 +301,12 @@ kube::Selection selection_of(const kube::Ref& child, const ChildPolicy& policy) 
   kube::Selection selection = policy.owner_annotation ? kube::Selection{child.resource} : owned(child.resource);
   if (policy.watch == Watch::InNamespace) selection.ns = child.key.ns;
   return selection;
+}
+
+Result<Json> claim_child(Parent& parent, const kube::Resource& resource, const Json& live, const ChildPolicy& policy) {
+  ChildPolicy marks_only = policy;
+  marks_only.create_only = true;
+  return Applier(parent, resource, kube::new_object(resource, kube::key_of(live)), marks_only).take_back(live);
 }
 
 Result<Applied> apply_child(Parent& parent, const kube::Resource& resource, Json desired, const ChildPolicy& policy) {

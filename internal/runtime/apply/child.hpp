@@ -13,7 +13,8 @@ namespace reasons {
 inline constexpr Reason name_clash{"NameClash"};                ///< The object is someone else's.
 inline constexpr Reason write_fight{"WriteFight"};              ///< Its repairs are being slowed.
 inline constexpr Reason child_terminating{"ChildTerminating"};  ///< It must go before it can be made again.
-inline constexpr Reason immutable_field{"ImmutableField"};      ///< Only a new object can be as desired.
+inline constexpr Reason child_missing{"ChildMissing"};
+inline constexpr Reason immutable_field{"ImmutableField"};  ///< Only a new object can be as desired.
 }  // namespace reasons
 
 /// The owner reference that a child gets, wherever Kubernetes allows one.
@@ -42,12 +43,8 @@ struct ChildPolicy {
   /// What is inherited is always taken by force.
   bool adopt_by_force = true;
 
-  /// If set, an object is deleted and made again when immutable fields are all that is in the way and a dry run shows
-  /// that its successor would be accepted. It is asked just before the delete, and its error is passed on.
-  std::function<Result<>(const Json& existing)> may_replace;
-  /// Asked just before a missing object is made. Its error is passed on.
-  std::function<Result<>()> may_create;
-
+  bool must_exist = false;  ///< A missing object is not made: that is a `ChildMissing`.
+  TextMap annotations;      ///< Applied with it, and left out of its hash.
   Link link = Link::Controller;
   std::string field_manager = kube::default_field_manager;
   bool create_only = false;         ///< Once it exists, nothing but its ownership is written.
@@ -59,7 +56,7 @@ struct ChildPolicy {
   std::optional<kube::Key> write_as;
 };
 
-enum class Effect : std::uint8_t { Unchanged, Created, Adopted, Changed, Repaired, Replaced };
+enum class Effect : std::uint8_t { Unchanged, Created, Adopted, Changed, Repaired };
 
 struct Applied {
   Effect effect = Effect::Unchanged;

@@ -25,7 +25,7 @@ std::string claimant_of(const Json& child, const ChildPolicy& policy) {
 
 std::string hash_of(const Json& desired) { return sha256_hex(to_text(desired)).substr(0, 32); }
 
-Json without_values(Json secret) {
+Json with_blank_values(Json secret) {
   for (const auto& [key, value] : text_map_of(at(secret, "data"))) secret["data"][key] = "";
   return secret;
 }
@@ -111,8 +111,9 @@ Json with_ownership(const Owner& parent, Json desired, const ChildPolicy& policy
     if (policy.link == Link::Controller) owner["controller"] = true;
     metadata["ownerReferences"].push_back(std::move(owner));
   }
-  std::string hash = policy.confidential ? hash_of(without_values(desired)) : hash_of(desired);
+  std::string hash = policy.confidential ? hash_of(with_blank_values(desired)) : hash_of(desired);
   metadata["annotations"][hash_annotation] = std::move(hash);
+  metadata["annotations"].update(policy.annotations);
   return desired;
 }
 

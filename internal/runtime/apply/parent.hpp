@@ -6,6 +6,7 @@
 
 #include "runtime/apply/fight.hpp"
 #include "runtime/apply/ownership.hpp"
+#include "runtime/kinds/kinds.hpp"
 
 namespace trimtab::runtime {
 
@@ -22,6 +23,7 @@ class Parent {
   virtual const Json& object() const = 0;
   virtual Owner owner() const = 0;
   virtual bool orphaning() const = 0;
+  virtual const Kinds& kinds() const = 0;
   /// This process has reconciled the parent's current generation from the start.
   virtual bool began_generation() const = 0;
   /// Fails, as a stale reconcile, unless the API server has the parent as this reconcile has seen it.
@@ -53,7 +55,9 @@ class Parent {
 kube::Selection selection_of(const kube::Ref& child, const ChildPolicy& policy);
 
 Result<Applied> apply_child(Parent& parent, const kube::Resource& resource, Json desired, const ChildPolicy& policy);
-Result<Removal> delete_child(Parent& parent, const kube::Ref& child, const ChildPolicy& policy);
+Result<Json> claim_child(Parent& parent, const kube::Resource& resource, const Json& live, const ChildPolicy& policy);
+Result<Removal> delete_child(Parent& parent, const kube::Ref& child, const ChildPolicy& policy,
+                             const std::string& uid = "");
 Result<Removal> release_child(Parent& parent, const kube::Ref& child, const ChildPolicy& policy);
 
 }  // namespace trimtab::runtime

@@ -68,9 +68,7 @@ Json patch_towards(const Json& live, const Json& target) {
 }
 
 Result<Cleared> diagnose_refusal(const kube::Client& client, const kube::Ref& ref, const Json& desired,
-                                 const Json& live, std::string_view manager, const Error& refusal) {
-  // A claim that cannot shrink is not to be replaced by a smaller, empty one.
-  if (ref.resource.kind == "PersistentVolumeClaim" && says(refusal.fields, "less than")) return refusal;
+                                 const Json& live, std::string_view manager, const Kind& kind, const Error& refusal) {
   const kube::Client dry_run = client.dry_run();
   TRY_VOID(check_as_new(dry_run, ref, desired, live));
 
@@ -88,8 +86,8 @@ Result<Cleared> diagnose_refusal(const kube::Client& client, const kube::Ref& re
     TRY(auto cleared, clear_the_way(merged, refusal.fields, count_refusals));
     if (cleared) return *std::move(cleared);
   }
-  // The check as a new object went without the node ports, so it could not see that two of them are the same.
-  if (says(refusal.fields, "duplicate nodePort")) return refusal;
+  const auto is_immutable = [&](const FieldError& field) { return kind.means_immutable(field); };
+  if (!std::ranges::all_of(refusal.fields, is_immutable)) return refusal;
   return immutable(ref, refusal.fields);
 }
 

@@ -32,10 +32,11 @@ bool is_to_delete(const Parent& parent, const Json& child, const ChildPolicy& po
 
 }  // namespace
 
-Result<Removal> delete_child(Parent& parent, const kube::Ref& child, const ChildPolicy& policy) {
+Result<Removal> delete_child(Parent& parent, const kube::Ref& child, const ChildPolicy& policy,
+                             const std::string& uid) {
   if (parent.orphaning()) return Removal::Left;
   TRY(const auto existing, parent.get_live(child));
-  if (!existing) return Removal::Gone;
+  if (!existing || (!uid.empty() && kube::uid_of(*existing) != uid)) return Removal::Gone;
   if (!is_to_delete(parent, *existing, policy)) return Removal::Left;
   if (ownership_of(*existing, parent.owner(), policy) == Ownership::Inherited) TRY_VOID(parent.require_current());
   const kube::Ref served{resource_of(*existing, child.resource), child.key};

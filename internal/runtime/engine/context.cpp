@@ -15,6 +15,10 @@ const Json& Context::object() const { return state_.current; }
 const kube::Ref& Context::self() const { return state_.self; }
 bool Context::orphaning() const { return state_.is_orphaning; }
 
+bool Context::restored() const { return state_.restored_from.has_value(); }
+void Context::end_restore() { state_.restored_from.reset(); }
+void Context::conceal(Json values) { state_.concealed.push_back(std::move(values)); }
+const Kinds& Context::kinds() const { return state_.kinds(); }
 const kube::Client& Context::api_reader() const { return state_.services.reader; }
 kube::Discovery& Context::discovery() const { return state_.services.discovery; }
 Metrics& Context::metrics() const { return state_.services.metrics; }

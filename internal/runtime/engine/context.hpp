@@ -16,6 +16,7 @@
 #include "runtime/cache/index.hpp"
 #include "runtime/engine/controller.hpp"
 #include "runtime/engine/metrics.hpp"
+#include "runtime/kinds/kinds.hpp"
 
 namespace trimtab::runtime {
 
@@ -45,6 +46,10 @@ class Context {
   const kube::Ref& self() const;
   /// The object is being deleted with `--cascade=orphan`.
   bool orphaning() const;
+  /// It has come out of a backup, and its status out of its record. That holds until `end_restore` is called, or
+  /// someone removes the record. Only for a `RecordSpec` with `awaits_others`.
+  bool restored() const;
+  void end_restore();
 
   // Reading.
 
@@ -89,13 +94,15 @@ class Context {
   const kube::Client& api_reader() const;
   kube::Discovery& discovery() const;
   Metrics& metrics() const;
+  const Kinds& kinds() const;
   /// Those that this process serves; none means all.
   const Strings& watched_namespaces() const;
 
   // Children.
 
-  /// Stores the controller's finalizer and these annotations, in one write if any is needed. An empty value removes
-  /// an annotation. `apply` calls it; call it yourself to record where children will go, or before any outside effect.
+  /// Stores the controller's finalizer, the record of the status so far and these annotations, in one write if any is
+  /// needed. An empty value removes an annotation. `apply` calls it; call it yourself to record where children will go,
+  /// or before any outside effect.
   Result<> ensure_finalizer(const TextMap& annotations = {});
 
   Ownership ownership_of(const Json& child, const ChildPolicy& policy = {}) const;
@@ -104,9 +111,13 @@ class Context {
   /// Its own errors are in `runtime::reasons`.
   Result<Applied> apply(const kube::Resource& resource, Json desired, const ChildPolicy& policy = {});
 
+  /// Takes a child back as it is, such as one from a backup: only its marks of ownership are written, if they are not
+  /// this object's. Whether it may is the caller's to decide. Gives it as it now is.
+  Result<Json> claim_child(const kube::Resource& resource, const Json& live, const ChildPolicy& policy = {});
+
   /// Deletes a child if the API server, not the cache, shows that it is this object's. Give the policy it was applied
-  /// with.
-  Result<Removal> delete_child(const kube::Ref& child, const ChildPolicy& policy = {});
+  /// with. With a `uid`, an object that has another is left, and counts as gone.
+  Result<Removal> delete_child(const kube::Ref& child, const ChildPolicy& policy = {}, const std::string& uid = "");
 
   /// Lets a child go, in place. It keeps its owner annotation, so a parent of this name inherits it.
   Result<Removal> release_child(const kube::Ref& child, const ChildPolicy& policy = {});
@@ -139,6 +150,9 @@ class Context {
   /// Events, sent once the status is stored. Call them only when something has happened.
   void event(std::string reason, std::string message);
   void warning_event(std::string reason, std::string message);
+
+  /// Keeps the strings and numbers in `values` out of this reconcile's events and log lines.
+  void conceal(Json values);
 
   /// Asks for another reconcile, at the latest after this long. For deadlines and intervals; never to poll the cluster.
   void requeue_after(Duration delay);

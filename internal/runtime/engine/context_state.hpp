@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "runtime/engine/concealment.hpp"
 #include "runtime/engine/context.hpp"
 #include "runtime/engine/object_state.hpp"
 #include "runtime/engine/services.hpp"
@@ -15,6 +16,7 @@ struct Context::State final : Parent {
   const Json& object() const override { return current; }
   Owner owner() const override { return {self, remembered.uid}; }
   bool orphaning() const override { return is_orphaning; }
+  const Kinds& kinds() const override { return services.kinds; }
   bool began_generation() const override { return remembered.generation_begun == kube::generation_of(current); }
   bool is_stale() const override { return stale; }
   void requeue_after(Duration delay) override { again = std::min(again.value_or(delay), delay); }
@@ -39,9 +41,14 @@ struct Context::State final : Parent {
                                 const std::optional<kube::Key>& as) override;
   Result<Json> patch(const kube::Ref& ref, const Json& seen, Json change, std::string_view why,
                      const std::optional<kube::Key>& as = {});
+  /// Writes the record of `status`, and whatever else is given, if any of it differs from what is stored.
+  Result<> store_metadata(TextMap annotations, bool with_finalizer);
   void log_write(std::string_view verb, const kube::Ref& ref, std::string_view why) const;
   /// Handles a write that failed because `seen` is out of date: refreshes the cache, and marks the reconcile as stale.
   Error refused(const kube::Ref& ref, const Json& seen, Error error);
+  std::string concealing(std::string message) const {
+    return without_values(std::move(message), concealed, {self.key.ns, self.key.name});
+  }
   bool is_self(const kube::Ref& ref) const { return ref.key == self.key && ref.resource == self.resource; }
 
   const Services& services;
@@ -56,6 +63,8 @@ struct Context::State final : Parent {
   std::set<std::string> wanted_tasks;
   std::set<Cause> own_causes;
   std::vector<Event> events;
+  std::vector<Json> concealed;
+  std::optional<std::string> restored_from;  ///< The UID in its record, while that is another.
   std::optional<Duration> again;
   Strings lingering;  ///< Deleted children that are still there.
   bool checkpointed = false;

@@ -7,6 +7,7 @@
 
 #include "kube/conditions.hpp"
 #include "kube/selection.hpp"
+#include "runtime/engine/record.hpp"
 
 namespace trimtab::runtime {
 
@@ -72,6 +73,7 @@ struct Controller {
 
   /// False for a kind whose status has no such field beside its conditions.
   bool has_observed_generation = true;
+  RecordSpec record;
 };
 
 /// For kinds that come and go at run time. Every replica runs one controller for each object of `source`, such as a

@@ -48,7 +48,7 @@ Manager::Manager(const kube::Client& client, Metrics& metrics, ManagerSettings s
       discovery_(client_),
       queue_(metrics, settings_.workers),
       cache_(direct_client_, settings_.namespaces, failure_counter(metrics)),
-      services_{client_, reader_, discovery_, cache_, metrics, tasks_},
+      services_{client_, reader_, discovery_, cache_, metrics, tasks_, settings_.kinds},
       workers_(static_cast<std::size_t>(settings_.workers)) {
   if (settings_.election) election_.emplace(direct_client_, *settings_.election);
 }

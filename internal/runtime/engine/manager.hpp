@@ -23,6 +23,7 @@ struct ManagerSettings {
   Strings namespaces;                        ///< To watch; none for all.
   std::optional<ElectionSettings> election;  ///< Without one, this process always leads.
   Duration stuck_after = 2min;               ///< Without a sign of life from a reconcile. Above any request's deadline.
+  Kinds kinds;
 };
 
 struct FamilyState {

@@ -24,7 +24,12 @@ Report Reconciliation::run() && {
   if (integer_at(kube::find_condition(state_.status, "Ready"), "observedGeneration") != kube::generation_of(object))
     remembered_.generation_begun = kube::generation_of(object);
 
-  const Result<Outcome> result = guarded([&] { return deleting ? clean_up() : reconcile(); });
+  const Result<bool> recalled = guarded([&] { return recall(); });
+  if (recalled.value_or(false)) return {.own_causes = std::move(state_.own_causes), .again = 0ms};
+  const Result<Outcome> result = guarded([&]() -> Result<Outcome> {
+    if (!recalled && !(deleting && recalled.error().terminal)) return recalled.error();
+    return deleting ? clean_up() : reconcile();
+  });
   if (result)
     std::erase_if(remembered_.tasks, [&](const auto& task) { return !state_.wanted_tasks.contains(task.first); });
 
@@ -51,6 +56,27 @@ Report Reconciliation::run() && {
 }
 
 bool Reconciliation::raced() const { return state_.stale && remembered_.conflicts < quiet_conflicts; }
+
+Result<bool> Reconciliation::recall() {
+  const RecordSpec& spec = state_.controller.record;
+  if (!spec.lasting) return false;
+  const bool unwritten = is_unwritten(state_.status);
+  const auto read = read_record(state_.current, spec);
+  if (!read && unwritten) return read.error();
+  const std::optional<Record> record = read.value_or(std::nullopt);
+  if (spec.awaits_others && record && record->uid != remembered_.uid) state_.restored_from = record->uid;
+
+  Json recalled = recalled_status(state_.current, spec, record);
+  const bool fills = !recalled.empty() && recalled != state_.status;
+  const Json before = std::exchange(state_.status, std::move(recalled));
+  if (fills) {
+    const Result<> written = write_status();
+    if (!written) state_.status = before;
+    if (!written) return written.error().http_status == 422 ? unreadable_record() : written.error();
+  }
+  if (fills || !unwritten) TRY_VOID(state_.store_metadata({}, /*with_finalizer=*/false));
+  return fills;
+}
 
 Result<Outcome> Reconciliation::reconcile() {
   Result<Outcome> result = state_.controller.reconcile(context_);
@@ -95,13 +121,21 @@ std::optional<Error> Reconciliation::conclude(const Result<Outcome>& result) {
     state_.requeue_after(left);
   } else if (const Result<> written = write_status(); !written) {
     if (!state_.gone && !raced() && !is_interruption(written.error())) {
-      log::error("status not stored", {{"object", state_.self.text()}, {"error", written.error().message}});
+      log::error("status not stored",
+                 {{"object", state_.self.text()}, {"error", state_.concealing(written.error().message)}});
       if (result) report_failure(written.error());
     }
     return written.error();
   }
   if (result) remembered_.warned_of = 0;
   for (const Event& event : state_.events) send(event);
+  // After the status, or a crash between the two would end a restore that the status does not know of.
+  if (!is_unwritten(state_.status)) {
+    if (const Result<> mirrored = state_.store_metadata({}, /*with_finalizer=*/false); !mirrored) {
+      state_.requeue_after(0ms);  // the next reconcile begins with the record, and reports what is wrong
+      return std::nullopt;
+    }
+  }
   // After a failure the backoff sets the pace, unless there will be no retry.
   if (state_.checkpointed && (result || (result.error().terminal && state_.confirmed))) state_.requeue_after(0ms);
   return result ? std::nullopt : std::optional(result.error());
@@ -112,7 +146,7 @@ void Reconciliation::report_failure(const Error& error) {
   const bool repeated = std::exchange(remembered_.warned_of, identity) == identity;
   if (!repeated || !error.terminal)
     log::error("reconcile failed",
-               {{"object", state_.self.text()}, {"reason", error.reason}, {"error", error.message}});
+               {{"object", state_.self.text()}, {"reason", error.reason}, {"error", state_.concealing(error.message)}});
   if (error.is(reasons::write_fight) && !repeated) write_fights(state_.services.metrics, state_.controller.name).add();
 
   // The stored condition is the record of what has been reported, so a restart repeats nothing.
@@ -140,13 +174,18 @@ Result<> Reconciliation::write_status() {
   if (change.empty()) return {};
   const Json& ready = kube::find_condition(state_.status, "Ready");
   const std::string why = fmt::format("Ready={} {}", text_at(ready, "status"), text_at(ready, "reason"));
-  TRY_VOID(state_.patch(state_.self.sub("status"), state_.current, {{"status", std::move(change)}}, why));
+  TRY(const Json reply, state_.patch(state_.self.sub("status"), state_.current, {{"status", std::move(change)}}, why));
+  // Filling it again and again would not help.
+  if (!is_unwritten(state_.status) && is_unwritten(at(reply, "status")))
+    return Error{
+        .reason = trimtab::reasons::invalid, .message = "the CRD has none of the status's fields", .http_status = 422};
   return {};
 }
 
 bool Reconciliation::send(const Event& event) const {
   const std::string object = state_.self.text();
-  const auto sent = record_event(state_.services.client, state_.self, remembered_.uid, event);
+  const auto sent = record_event(state_.services.client, state_.self, remembered_.uid,
+                                 {event.type, event.reason, state_.concealing(event.message)});
   if (sent) {
     log::info("write", {{"verb", "create"}, {"object", "Event"}, {"for", object}, {"reason", event.reason}});
   } else {

@@ -27,6 +27,9 @@ class Reconciliation {
  private:
   /// A write has met a newer object, and the reconcile should simply run again.
   bool raced() const;
+  /// Fills the status from the record or, where the status is the truth, mends the record. True if the status has been
+  /// filled: the reconciler then runs in the next pass, on a status that the API server has accepted.
+  Result<bool> recall();
   Result<Outcome> reconcile();
   Result<Outcome> clean_up();
   /// Turns a result into status, an event and a log line, and gives the error to retry for, if any.

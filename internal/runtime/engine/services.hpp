@@ -4,6 +4,7 @@
 #include "kube/discovery.hpp"
 #include "runtime/cache/cache.hpp"
 #include "runtime/engine/metrics.hpp"
+#include "runtime/kinds/kinds.hpp"
 
 namespace trimtab::runtime {
 
@@ -15,6 +16,7 @@ struct Services {
   Cache& cache;
   Metrics& metrics;
   TaskPool& tasks;
+  Kinds kinds;
 };
 
 }  // namespace trimtab::runtime

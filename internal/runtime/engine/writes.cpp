@@ -11,7 +11,8 @@ kube::Client Context::State::client(const std::optional<kube::Key>& as) const {
 
 void Context::State::log_write(std::string_view verb, const kube::Ref& ref, std::string_view why) const {
   const std::string target = ref.subresource.empty() ? ref.text() : fmt::format("{} {}", ref.text(), ref.subresource);
-  log::info("write", {{"verb", verb}, {"object", target}, {"for", self.text()}, {"reason", why}});
+  log::info("write",
+            {{"verb", verb}, {"object", target}, {"for", self.text()}, {"reason", concealing(std::string(why))}});
 }
 
 void Context::State::wrote(std::string_view verb, const kube::Ref& ref, Json& reply, std::string_view why) {
@@ -51,12 +52,22 @@ Result<> Context::State::require_current() {
 }
 
 Result<> Context::State::ensure_finalizer(const TextMap& annotations) {
+  return store_metadata(annotations, !kube::is_deleting(current));
+}
+
+Result<> Context::State::store_metadata(TextMap annotations, bool with_finalizer) {
+  if (controller.record.lasting) {
+    TRY(TextMap record, record_annotations({self.key, restored_from.value_or(remembered.uid), status},
+                                           controller.record, restored_from.has_value()));
+    annotations.merge(record);
+  }
   Json change;
   for (const auto& [name, value] : annotations) {
     const Json wanted = value.empty() ? Json() : Json(value);
     if (at(current, "metadata", "annotations", name) != wanted) change["metadata"]["annotations"][name] = wanted;
   }
-  const bool lacks_finalizer = !controller.finalizer.empty() && !kube::has_finalizer(current, controller.finalizer);
+  const bool lacks_finalizer =
+      with_finalizer && !controller.finalizer.empty() && !kube::has_finalizer(current, controller.finalizer);
   if (lacks_finalizer) {
     Json& finalizers = change["metadata"]["finalizers"] = at(current, "metadata", "finalizers");
     finalizers.push_back(controller.finalizer);
@@ -109,8 +120,12 @@ Result<Applied> Context::apply(const kube::Resource& resource, Json desired, con
   return applied;
 }
 
-Result<Removal> Context::delete_child(const kube::Ref& child, const ChildPolicy& policy) {
-  TRY(const Removal removal, runtime::delete_child(state_, child, policy));
+Result<Json> Context::claim_child(const kube::Resource& resource, const Json& live, const ChildPolicy& policy) {
+  return runtime::claim_child(state_, resource, live, policy);
+}
+
+Result<Removal> Context::delete_child(const kube::Ref& child, const ChildPolicy& policy, const std::string& uid) {
+  TRY(const Removal removal, runtime::delete_child(state_, child, policy, uid));
   if (removal == Removal::Terminating) state_.lingering.push_back(child.text());
   return removal;
 }

@@ -42,7 +42,7 @@ class RestartStory : public Story {
       facts[kube::key_of(pod).name] = std::ranges::contains(originals_, kube::uid_of(pod)) ? "original" : "restarted";
     facts["pods so far"] = seen_.size();
     // The record repeats the status, with its times inside one text.
-    return portray(objects(), facts, {{nodetask::record_annotation}});
+    return portray(objects(), facts, {{runtime::record_annotation}});
   }
 
  private:

@@ -69,15 +69,16 @@ class AgentStory : public Story {
                   {"records", world_.list(spawner::task_records).size()}};
     for (Json& object : portrayed) {
       if (text_at(object, "kind") == "Task") facts["comment"] = text_at(world_.github.content(thread)[0], "body");
-      if (const auto run = parse_json(kube::annotation_of(object, spawner::run_annotation)))
-        facts["stage"] = text_at(*run, "stage");
+      if (const auto record = parse_json(kube::annotation_of(object, runtime::record_annotation)))
+        facts["started"] = true_at(*record, "status", "started");
       if (!text_at(object, "apiVersion").starts_with("kelos.dev")) object.erase("status");
     }
     facts["runs"] = std::ranges::count_if(world_.trimtab.writes(), [](const test::Write& write) {
       return write.resource == "jobs" && write.status == 201;
     });
-    return portray(portrayed, facts,
-                   {{"podName", spawner::run_annotation, "deployment.kubernetes.io/revision"}, {world_.github.url()}});
+    return portray(
+        portrayed, facts,
+        {{"podName", runtime::record_annotation, "deployment.kubernetes.io/revision"}, {world_.github.url()}});
   }
 
  private:

@@ -213,10 +213,10 @@ TEST_CASE_METHOD(Restarts, "a failed task that is restored without its status st
   CHECK(await_failure(node_tasks, "t", "Timeout") == why);
   CHECK(text_at(status(), "phase") == "Failed");
 
-  patch(node_tasks, "t", "metadata: {annotations: {ops.trimtab.dev/record: '{'}}");
-  await(node_tasks, "t", [](const Json& task) { return kube::annotation_of(task, "ops.trimtab.dev/record") != "{"; });
+  patch(node_tasks, "t", "metadata: {annotations: {trimtab.dev/record: '{'}}");
+  await(node_tasks, "t", [](const Json& task) { return kube::annotation_of(task, "trimtab.dev/record") != "{"; });
   REQUIRE(trimtab.stop() == 0);
-  patch(node_tasks, "t", "metadata: {annotations: {ops.trimtab.dev/record: '{'}}");
+  patch(node_tasks, "t", "metadata: {annotations: {trimtab.dev/record: '{'}}");
   patch(node_tasks, "t", "status: null", "status");
   trimtab.start();
   await_failure(node_tasks, "t", "RecordLost");

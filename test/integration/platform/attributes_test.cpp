@@ -186,7 +186,7 @@ properties:
   EVENTUALLY(says("fresh") == "[1.0,null]");
   await_ready(apps, "stored");
   await_ready(apps, "fresh");
-  CHECK(get(config_maps, key.text())["data"] == revision["data"]);
+  CHECK(get(config_maps, key.text())["binaryData"] == revision["binaryData"]);
   trimtab.expect_quiet([&] { trimtab.restart(); });
 }
 

@@ -2,8 +2,7 @@
 
 #include <ranges>
 
-#include "families/platform/controller/record.hpp"
-#include "families/platform/controller/rollout.hpp"
+#include "families/platform/plan/rollout.hpp"
 #include "families/platform/render/revision.hpp"
 #include "fixture.hpp"
 
@@ -149,7 +148,7 @@ TEST_CASE_METHOD(RestoredPlatform, "a change stays held when the revision in use
 }
 
 TEST_CASE_METHOD(RestoredPlatform,
-                 "what is only in the status, as the last release kept it, is copied to annotations") {
+                 "what is only in the status, as the first release kept it, is copied to annotations") {
   const std::string rollout = "rollout: {progressDeadline: 1s}, ";
   define(module_taking("", "good"), rollout);
   for (const char* name : {"a", "b"}) instance(name, "");
@@ -157,16 +156,16 @@ TEST_CASE_METHOD(RestoredPlatform,
   submit(rollout + inline_source(module_taking("", "bad", true)));
   await_failure(transforms, "app", "RolloutHalted");
   trimtab.await_idle();
-  const std::string record = kube::annotation_of(get(transforms, "app"), record_annotation);
-  const std::string reached = kube::annotation_of(get(apps, "b"), reached_annotation);
-  REQUIRE(is_digest(reached));
+  const std::string record = kube::annotation_of(get(transforms, "app"), runtime::record_annotation);
+  const std::string reached = kube::annotation_of(get(apps, "b"), runtime::record_annotation);
+  REQUIRE_THAT(reached, ContainsSubstring("sha256:"));
 
   trimtab.kill();
   patch(transforms, "app", "metadata: {annotations: null}");
   for (const char* name : {"a", "b"}) patch(apps, name, "metadata: {annotations: null}");
   trimtab.start();
-  EVENTUALLY(kube::annotation_of(get(transforms, "app"), record_annotation) == record);
-  EVENTUALLY(kube::annotation_of(get(apps, "b"), reached_annotation) == reached);
+  EVENTUALLY(kube::annotation_of(get(transforms, "app"), runtime::record_annotation) == record);
+  EVENTUALLY(kube::annotation_of(get(apps, "b"), runtime::record_annotation) == reached);
   CHECK(says("b") == "good");
 }
 

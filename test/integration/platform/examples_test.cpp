@@ -87,6 +87,8 @@ TEST_CASE_METHOD(ExampleApis, "the example Tenant runs a Database as its own acc
   CHECK(secret_value("main-connection", "url") == url);
 
   remove(tenants, shop);
+  await_failure(tenants, shop, "DeletionHeld");
+  patch(tenants, shop, "metadata: {annotations: {trimtab.dev/deletion-protection: 'off'}}");
   await_gone(tenants, shop);
   CHECK(get(databases, inside("main")).is_null());
   CHECK(get(namespaces, shop).is_null());

@@ -130,7 +130,7 @@ TEST_CASE_METHOD(GraphPlatform, "an object moves into and out of a nested instan
         to_text({{"metadata", runtime::claim_of({{graphs, kube::key_of(graph)}, kube::uid_of(graph)}, {})}}));
   want({moving, config_node("more")}, "stranger");
   await_saying("belongs to", "stranger");
-  CHECK(kube::has_owner(get(config_maps, "moving"), kube::uid_of(graph)));
+  CHECK(kube::label_of(get(config_maps, "moving"), runtime::owner_uid_label) == kube::uid_of(graph));
 }
 
 TEST_CASE_METHOD(GraphPlatform,
@@ -190,7 +190,7 @@ TEST_CASE_METHOD(GraphPlatform,
   CHECK(get(config_maps, "deep").is_null());
 
   const std::string room = ns() + "-room";
-  want({kept, fmt::format("{{id: room, object: {{apiVersion: v1, kind: Namespace, metadata: {{name: {}}}}}}}", room)});
+  want({kept, fmt::format("{{id: room, applyPolicy: {{deletionPolicy: Delete}}, object: {{apiVersion: v1, kind: Namespace, metadata: {{name: {}}}}}}}", room)});
   await_ready(apps, "one");
   want({config_node("lodger", with_confirm, "namespace: " + room)}, "two");
   await_ready(apps, "two");
@@ -198,13 +198,14 @@ TEST_CASE_METHOD(GraphPlatform,
   CHECK_THAT(await_failure(apps, "one", "DeletionHeld"),
              ContainsSubstring("which holds ConfigMap " + room + "/lodger"));
   CHECK(!kube::is_deleting(get(namespaces, room)));
+  patch(apps, "two", "metadata: {annotations: {trimtab.dev/deletion-protection: 'off'}}");
   remove(apps, "two");
   await_gone(config_maps, room + "/lodger");
   const auto is_going = [](const Json& object) { return object.is_null() || kube::is_deleting(object); };
   EVENTUALLY(is_going(get(namespaces, room)));
 }
 
-TEST_CASE_METHOD(GraphPlatform, "a slip of a known key stops prunes but not applies, and any other key is a warning") {
+TEST_CASE_METHOD(GraphPlatform, "a slip of a known key fails the render, and any other key is a warning") {
   serve();
   want({config_node("old", "owner: payments")});
   await_ready(apps, "one");
@@ -213,13 +214,8 @@ TEST_CASE_METHOD(GraphPlatform, "a slip of a known key stops prunes but not appl
   want({config_node("data", "deletionPolicy: Orphan")});
   CHECK_THAT(await_failure(apps, "one", "ModuleMistake"),
              ContainsSubstring("deletionPolicy belongs under applyPolicy"));
-  CHECK(!get(config_maps, "data").is_null());
+  CHECK(get(config_maps, "data").is_null());
   CHECK(!get(config_maps, "old").is_null());
-
-  // The slip leaves the render together with its node.
-  want({config_node("new")});
-  CHECK_THAT(await_failure(apps, "one", "DeletionHeld"), ContainsSubstring("/data"));
-  CHECK(get(config_maps, "old").is_null());
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace trimtab::platform {
 
-inline const kube::Resource volume_claims{"", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"};
+inline const kube::Resource& volume_claims = kube::builtin::persistent_volume_claims;
 
 /// Nodes, as YAML. `more` goes into the node.
 std::string claim_node(const std::string& id, const std::string& more = "");

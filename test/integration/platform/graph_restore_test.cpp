@@ -49,9 +49,9 @@ TEST_CASE("a restored instance takes its objects back in any order, and keeps it
 
   if (instance_first) {
     restore(world.cluster(), outer);
-    world.await_saying("/inner has existed before");
+    world.await_saying("/inner");
     CHECK_THAT(world.await_failure(world.apps, "one", "AwaitingRestore"),
-               ContainsSubstring("/data has existed before") && ContainsSubstring("/login has existed before"));
+               ContainsSubstring("/data") && ContainsSubstring("/login") && ContainsSubstring("existed before"));
     CHECK(world.list(volume_claims).empty());
     CHECK(world.list(secrets).empty());
   } else {
@@ -66,14 +66,15 @@ TEST_CASE("a restored instance takes its objects back in any order, and keeps it
   CHECK(world.value_of("login", "password") == password);
   CHECK(world.value_of("token", "token") == token);
   CHECK(kube::uid_of(world.get(volume_claims, "data")) == claim);
-  CHECK(kube::has_owner(world.get(volume_claims, "data"), kube::uid_of(world.get(graphs, world.graph_of("one")))));
-  CHECK(world.get(config_maps, "dropped").is_null());
+  CHECK(kube::label_of(world.get(volume_claims, "data"), runtime::owner_uid_label) == kube::uid_of(world.get(graphs, world.graph_of("one"))));
+  world.await_gone(config_maps, "dropped");
   CHECK(at(world.await(config_maps, "spared"), "metadata", "ownerReferences").is_null());
 
   world.want({config_node("held", "applyPolicy: {mode: Adopt, conflictPolicy: Force}")}, "thief");
   world.await_saying("belongs to", "thief");
   for (const char* name : {"thief", "one"}) {
     CHECK(!world.get(config_maps, "held").is_null());
+    world.patch(world.apps, name, "metadata: {annotations: {trimtab.dev/deletion-protection: 'off'}}");
     world.remove(world.apps, name);
     world.await_gone(world.apps, name);
   }

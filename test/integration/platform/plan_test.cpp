@@ -48,8 +48,8 @@ TEST_CASE_METHOD(PlanningPlatform, "kubectl apply shows what a change deletes or
   output_of(kubectl_apply("engine: postgres"));
   await_ready(apps, "orders");
 
-  const std::string deletion = fmt::format(
-      "Warning: this deletes ConfigMap {}/orders-postgres, once you accept it (deletionPolicy: Confirm)\n", ns());
+  const std::string deletion =
+      fmt::format("Warning: this deletes ConfigMap {}/orders-postgres, once you accept it (it may hold data)\n", ns());
   trimtab.expect_quiet(
       [&] {
         CHECK(plan_with("engine: mysql", "deletes") ==
@@ -66,7 +66,8 @@ TEST_CASE_METHOD(PlanningPlatform, "kubectl apply shows what a change deletes or
   define(engine_module, "admission: Warn, ");
   CHECK_THAT(plan_with("engine: mysql, size: 10", "is too large"), !ContainsSubstring("denied"));
   define(engine_module, "admission: Off, ");
-  EVENTUALLY(at(get(validating_webhooks, plans), "webhooks").empty());
+  EVENTUALLY(at(get(validating_webhooks, plans), "webhooks").size() == 1);
+  CHECK(text_at(at(get(validating_webhooks, plans), "webhooks").front(), "name").starts_with("delete."));
 }
 
 TEST_CASE_METHOD(PlanningPlatform,

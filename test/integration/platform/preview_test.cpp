@@ -4,9 +4,10 @@
 #include <array>
 #include <cstdlib>
 
-#include "families/platform/controller/rollout.hpp"
+#include "families/platform/plan/rollout.hpp"
 #include "fixture.hpp"
 #include "runtime/apply/ownership.hpp"
+#include "families/platform/plan/guard.hpp"
 
 namespace trimtab::platform {
 namespace {
@@ -107,6 +108,7 @@ TEST_CASE("render prints the very objects that the operator sends, and without t
   for (const Passing& request : platform.trimtab.proxy().requests("PATCH", "/api/v1/")) {
     Json object = must(parse_json(request.body));
     object["metadata"].erase("resourceVersion");  // the precondition of the request
+    if (object["metadata"].contains("annotations")) object["metadata"]["annotations"].erase(seal_annotation);
     if (kube::annotation_of(object, runtime::owner_annotation).starts_with(graphs.kind))
       sent[kube::key_of(object).name] = object;
   }

@@ -1,4 +1,4 @@
-#include "families/platform/controller/rollout.hpp"
+#include "families/platform/plan/rollout.hpp"
 
 #include "fixture.hpp"
 
@@ -159,7 +159,7 @@ TEST_CASE_METHOD(Platform, "without a rollout a pin holds an instance and its re
   pin("latest");
   CHECK_THAT(await_failure(apps, "held", "Invalid"), ContainsSubstring("whole digest"));
   pin("sha256:" + std::string(64, '0'));
-  await_failure(apps, "held", "RevisionMissing");
+  await_failure(apps, "held", "RevisionNotInUse");
   CHECK(says("held") == "second");
   pin(nullptr);
   EVENTUALLY(says("held") == "edit 11");

@@ -52,7 +52,7 @@ TEST_CASE("restored in either order, a finished Task stays finished and a runnin
   world.trimtab.start();
   restore(world.cluster(), tasks_first ? parents : children);
   if (tasks_first) {
-    CHECK_THAT(world.await_failure(tasks, "running", "AwaitingRestore"), ContainsSubstring(run_annotation));
+    CHECK_THAT(world.await_failure(tasks, "running", "AwaitingRestore"), ContainsSubstring(runtime::record_annotation));
     world.await_phase("done", "Succeeded");
     CHECK(world.list(builtin::jobs).empty());
   }
@@ -74,19 +74,24 @@ TEST_CASE("restored in either order, a finished Task stays finished and a runnin
   CHECK(world.list(task_records).size() == 2);
 }
 
-TEST_CASE("a restored Task with no record waits to be told, and a copy under another name just runs") {
+TEST_CASE(
+    "a restored Task with no record waits to be told, and a copy under another name or in another namespace runs") {
   const Runs world;
   world.add_task("old, finalizers: [kelos.dev/finalizer]");
   world.await_failure(tasks, "old", "AwaitingRestore");
   world.trimtab.expect_quiet();
   CHECK(world.list(builtin::jobs).empty());
-  world.patch(tasks, "old", "metadata: {annotations: {trimtab.dev/run: null}}");
+  world.patch(tasks, "old", "metadata: {annotations: {trimtab.dev/record: null}}");
   world.end_agent("old");
 
   Json copy = as_saved(world.await_phase("old", "Succeeded"));
   copy["metadata"]["name"] = "copy";
   restore(world.cluster(), {copy});
   world.await_phase("copy", "Running");
+
+  // No operator watches there, so it shows as its record would have it.
+  copy["metadata"].update({{"name", "old"}, {"namespace", "elsewhere"}});
+  CHECK(runtime::recalled_status(copy, task_record()).empty());
 }
 
 TEST_CASE("a restored TaskSpawner spawns nothing until its Tasks are back, and keeps its count") {
@@ -97,7 +102,7 @@ TEST_CASE("a restored TaskSpawner spawns nothing until its Tasks are back, and k
   world.end_agent("s-1");
   world.await_phase("s-1", "Succeeded");
   world.patch(task_spawners, "s", "status: {totalTasksCreated: 9}", "status");
-  EVENTUALLY(Tally::of(world.get(task_spawners, "s")).value_or(Tally()).total == 9);
+  EVENTUALLY(kube::annotation_of(world.get(task_spawners, "s"), runtime::record_annotation).contains(":9"));
   REQUIRE(world.trimtab.stop() == 0);
 
   const auto spawner = save_and_wipe(world.cluster(), listed(world, {builtin::deployments, task_spawners}));

@@ -1,6 +1,7 @@
 #include <random>
 
 #include "families/platform/api/graph.hpp"
+#include "families/platform/api/names.hpp"
 #include "families/platform/controller/instance_reconciler.hpp"
 #include "families/platform/source/git.hpp"
 #include "families/platform/source/oci.hpp"

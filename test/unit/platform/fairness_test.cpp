@@ -1,6 +1,6 @@
 #include <atomic>
 
-#include "families/platform/controller/plan/wording.hpp"
+#include "families/platform/controller/admission/wording.hpp"
 #include "families/platform/render/renderer.hpp"
 #include "support/expect.hpp"
 

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "base/hash.hpp"
-#include "families/platform/controller/graph/secret_filling.hpp"
+#include "families/platform/plan/secret_filling.hpp"
 #include "families/platform/render/rendering.hpp"
 #include "support/expect.hpp"
 
@@ -11,8 +11,7 @@ namespace {
 using namespace test;
 
 Result<Graph> output_with(const std::string& nodes, const std::string& beside = "") {
-  return decode(yaml(fmt::format("output: {{nodes: [{}], {}}}", nodes, beside)), "InvalidGraph",
-                [](const Field& whole) { return decode_output(whole["output"], "home"); });
+  return decode_output(yaml(fmt::format("{{nodes: [{}], {}}}", nodes, beside)), "home");
 }
 
 std::string node_of_kind(const std::string& id, const std::string& kind, const std::string& more = "") {
@@ -26,7 +25,7 @@ Node secret_with(const std::string& values) {
 
 TEST_CASE("a key that looks like a slip is a mistake that names the nearest key") {
   const auto mistake = [](const std::string& in_node, const std::string& in_output = "") {
-    return error_of(require_no_mistakes(must(output_with(node_of_kind("a", "ConfigMap", in_node), in_output)))).message;
+    return error_of(output_with(node_of_kind("a", "ConfigMap", in_node), in_output)).message;
   };
   CHECK_THAT(mistake("", "violation: []"), ContainsSubstring("did you mean violations?"));
   for (const auto& [written, remedy] : TextMap{{"deletionPolicy: Orphan", "belongs under applyPolicy"},
@@ -46,15 +45,14 @@ TEST_CASE("any other unknown key is only a warning") {
   const Graph graph = must(output_with(
       node_of_kind("a", "ConfigMap", "description: x, name: x, type: x, ids: [], applyPolicy: {retries: 1}"),
       "notes: x, version: x"));
-  CHECK(graph.mistakes.empty());
   CHECK(graph.violations.size() == 7);
   must(require_compliance(graph.violations));
 }
 
 TEST_CASE("waiting for a Secret's data says to use from") {
-  const Graph graph =
-      must(output_with(node_of_kind("db", "Secret") + ", {id: b, waitingFor: observed.db.data.password}"));
-  CHECK_THAT(error_of(require_no_mistakes(graph)).message, ContainsSubstring(R"({from: {node: "db")"));
+  CHECK_THAT(
+      error_of(output_with(node_of_kind("db", "Secret") + ", {id: b, waitingFor: observed.db.data.password}")).message,
+      ContainsSubstring(R"({from: {node: "db")"));
 }
 
 TEST_CASE("a bad use of secretValues, selector or replacePolicy is refused with the field and the remedy") {
@@ -84,7 +82,7 @@ TEST_CASE("generated parts survive any change of the text around them") {
     const auto text = [&] { return to_text(std::string(random() % 6, "a=:"[random() % 3])); };
     const Node node = secret_with(
         fmt::format("k: [{}, {{generate: {{length: {}}}}}, {}, {{generate: {{}}}}]", text(), 8 + round, text()));
-    const FilledSecret filled = must(fill_secret(node, live, {}));
+    const FilledSecret filled = must(fill_secret(node, live, {}, false));
     CHECK(filled.has_new_values == (round == 0));
     if (round == 0) generated = {filled.values.at(0), filled.values.at(1)};
     live = filled.object;
@@ -95,11 +93,11 @@ TEST_CASE("generated parts survive any change of the text around them") {
 
 TEST_CASE("a password that was there before is kept, and one that was lost is not made again") {
   const Node node = secret_with("password: {generate: {}}");
-  Json live = must(fill_secret(node, {{"data", {{"password", base64_encode("from-helm")}}}}, {})).object;
+  Json live = must(fill_secret(node, {{"data", {{"password", base64_encode("from-helm")}}}}, {}, false)).object;
   CHECK(kube::secret_value(live, "password") == "from-helm");
   live.erase("data");
-  CHECK(error_of(fill_secret(node, live, {})).reason == "GeneratedValueLost");
-  CHECK(must(fill_secret(secret_with("password: {generate: {rotation: b}}"), live, {})).has_new_values);
+  CHECK(error_of(fill_secret(node, live, {}, false)).reason == "GeneratedValueLost");
+  CHECK(must(fill_secret(secret_with("password: {generate: {rotation: b}}"), live, {}, false)).has_new_values);
 }
 
 TEST_CASE("a refusal that quotes a value is not shown") {

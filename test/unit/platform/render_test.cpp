@@ -1,3 +1,4 @@
+#include "families/platform/api/names.hpp"
 #include "families/platform/controller/instance_reconciler.hpp"
 #include "support/cluster.hpp"
 

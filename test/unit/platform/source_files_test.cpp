@@ -7,6 +7,7 @@
 #include "families/platform/source/module_registries.hpp"
 #include "families/platform/source/source.hpp"
 #include "support/cluster.hpp"
+#include "support/gzip.hpp"
 
 namespace trimtab::platform {
 namespace {
@@ -131,13 +132,12 @@ TEST_CASE("a module that the setting does not cover has no registry, and a wrong
     CHECK(!ModuleRegistries::parse(wrong, "none", {}));
 }
 
-TEST_CASE("a revision of the first release opens, and one that gzip cannot fit is stored too") {
+TEST_CASE("a revision that an earlier release has stored with gzip opens, and a large one is stored") {
   using namespace std::string_literals;
   const Snapshot first{.files = {{"module.cue", "a: 1\n"}}};
   const Json stored = {{"data", {{"format", "1"}, {"folder", ""}, {"definition", "#Input"}, {"schema.json", "{}"}}},
                        {"binaryData", {{"files.gz", base64_encode(gzip("module.cue\0005\0a: 1\n"s))}}}};
   CHECK(must(read_revision(stored, first.digest())).snapshot.files == first.files);
-  CHECK(at(must(build_revision({"ns", "name"}, {.snapshot = first})), "binaryData") == at(stored, "binaryData"));
 
   // As the versions of an API do, these repeat each other from farther away than gzip looks.
   std::mt19937 random(4);  // NOLINT(bugprone-random-generator-seed): to be repeatable

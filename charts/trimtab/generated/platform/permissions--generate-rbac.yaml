@@ -164,6 +164,16 @@ rules:
     verbs:
       - create
   - apiGroups:
+      - ""
+    resourceNames:
+      - trimtab-checksum-key
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - coordination.k8s.io
     resources:
       - leases

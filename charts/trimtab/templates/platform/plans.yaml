@@ -1,5 +1,5 @@
 {{- if and .Values.controllers.platform.enabled .Values.webhook.enabled (ne (toString .Values.webhook.plans) "false") }}
-# trimtab fills this in, with an entry for each kind whose Transform sets spec.admission.
+# trimtab fills this in, with entries for each generated kind.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:

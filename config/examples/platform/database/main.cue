@@ -94,7 +94,6 @@ _engines: {
 	// It has no readyWhen, because many StorageClasses bind a claim only once its pod exists.
 	let Claim = {
 		id: "claim"
-		applyPolicy: deletionPolicy: "Confirm"
 		object: {
 			apiVersion: "v1"
 			kind:       "PersistentVolumeClaim"

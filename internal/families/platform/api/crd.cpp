@@ -37,6 +37,14 @@ schema:
             type: object
             description: The ResourceGraph that holds the rendered objects and the state of each.
             properties: {name: {type: string}, namespace: {type: string}}
+          guardedObjects:
+            type: array
+            description: The objects that may hold data. None is deleted, or made a second time, without consent.
+            items: {type: object, x-kubernetes-preserve-unknown-fields: true}
+          spentConsents:
+            type: array
+            description: The entries of trimtab.dev/accept-deletion that have been used.
+            items: {type: string}
           violations:
             type: array
             description: What the module has to say against this spec. One of severity Error blocks it.
@@ -79,7 +87,7 @@ void find_refused_rules(const Json& schema, const std::string& path, std::string
 
 bool is_reserved_status(std::string_view field) {
   return field == "phase" || field == "observedGeneration" || field == "revision" || field == "resourceGraphRef" ||
-         field == "violations" || field == "conditions";
+         field == "violations" || field == "guardedObjects" || field == "spentConsents" || field == "conditions";
 }
 
 Error explain_refusal(const Error& error, const Json& spec_schema) {

@@ -11,16 +11,12 @@ namespace {
 
 constexpr std::size_t max_violations = 100;
 const Strings mode_names{"Apply", "Create", "Adopt", "Observe"};  // in the order of Mode
-const Strings deletion_names{"Delete", "Orphan", "Confirm"};      // in the order of Deletion
+const Strings deletion_names{"", "Delete", "Orphan", "Confirm"};  // in the order of Deletion
 
-/// The first name is the default.
-template <class Enum>
-Enum decode_choice(const Field& field, const Strings& names) {
-  const auto named = std::ranges::find(names, field.one_of(names, names.front()));
-  return static_cast<Enum>(named == names.end() ? 0 : named - names.begin());
+Mode decode_mode(const Field& field) {
+  const auto named = std::ranges::find(mode_names, field.one_of(mode_names, mode_names.front()));
+  return named == mode_names.end() ? Mode::Apply : static_cast<Mode>(named - mode_names.begin());
 }
-
-const std::string& name_of(Deletion deletion) { return deletion_names.at(static_cast<std::size_t>(deletion)); }
 
 void check_identity(const Field& type, const Field& metadata) {
   type["apiVersion"].required().text();
@@ -76,9 +72,9 @@ Json ready_when_json(const ReadyWhen& check) {
 }
 
 void decode_policy(const Field& policy, Node& node) {
-  node.mode = decode_choice<Mode>(policy["mode"], mode_names);
+  node.mode = decode_mode(policy["mode"]);
   node.force = policy["conflictPolicy"].one_of({"Error", "Force"}, "Error") == "Force";
-  node.deletion = decode_choice<Deletion>(policy["deletionPolicy"], deletion_names);
+  node.deletion = deletion_named(policy["deletionPolicy"].one_of({"Delete", "Orphan", "Confirm"}));
   node.replace_if_immutable = policy["replacePolicy"].one_of({"Never", "IfImmutable"}, "Never") == "IfImmutable";
   node.field_manager = policy["fieldManager"].text(kube::default_field_manager);
   if (node.replace_if_immutable && (node.mode == Mode::Create || node.mode == Mode::Observe))
@@ -123,10 +119,11 @@ Node decode_node(const Field& field, const std::string& home) {
     node.selector = selector.json();
   }
   node.object = decode_object(field["object"], home, node.selector.is_null());
-  if (node.deletion != Deletion::Delete && node.mode != Mode::Observe)
+  if ((node.deletion == Deletion::Orphan || node.deletion == Deletion::Confirm) && node.mode != Mode::Observe)
     node.object.merge_patch({{"metadata", {{"annotations", {{deletion_policy_annotation, name_of(node.deletion)}}}}}});
   for (const Field& check : field["readyWhen"].items()) node.ready_when.push_back(decode_ready_when(check));
   decode_secret_values_of(field, node);
+  node.encrypted = field["encrypted"].text();
   return node;
 }
 
@@ -233,6 +230,13 @@ std::vector<Node> decode_nodes(const Field& list, const std::string& home) {
 
 }  // namespace
 
+const std::string& name_of(Deletion deletion) { return deletion_names.at(static_cast<std::size_t>(deletion)); }
+
+Deletion deletion_named(std::string_view name) {
+  const auto named = std::ranges::find(deletion_names, name);
+  return named == deletion_names.end() ? Deletion::Default : static_cast<Deletion>(named - deletion_names.begin());
+}
+
 Graph decode_graph(const Field& spec, const std::string& home) {
   Graph graph{.nodes = decode_nodes(spec["nodes"].required(), home)};
   for (const Field& entry : spec["violations"].items()) {
@@ -243,9 +247,10 @@ Graph decode_graph(const Field& spec, const std::string& home) {
     std::ranges::stable_partition(graph.violations, [](const Violation& each) { return each.severity == "Error"; });
     graph.violations.resize(max_violations);
   }
+  // A graph of format 2 that has these must prune nothing, and its module no longer renders.
   for (const Field& entry : spec["mistakes"].items())
-    graph.mistakes.push_back({entry["node"].text(), entry["message"].text()});
-  graph.provisional = spec["provisional"].boolean();
+    graph.violations.push_back({"", entry["message"].text(), "Error"});
+  graph.incomplete = spec["provisional"].boolean();
   graph.adoption = decode_adoption(spec["adopt"], home, graph.nodes);
   return graph;
 }
@@ -272,7 +277,7 @@ Json nodes_json(const std::vector<Node>& nodes) {
     entry["object"] = node.object;
     if (node.mode != Mode::Apply) entry["applyPolicy"]["mode"] = mode_names.at(static_cast<std::size_t>(node.mode));
     if (node.force) entry["applyPolicy"]["conflictPolicy"] = "Force";
-    if (node.deletion != Deletion::Delete) entry["applyPolicy"]["deletionPolicy"] = name_of(node.deletion);
+    if (node.deletion != Deletion::Default) entry["applyPolicy"]["deletionPolicy"] = name_of(node.deletion);
     if (node.replace_if_immutable) entry["applyPolicy"]["replacePolicy"] = "IfImmutable";
     if (node.field_manager != kube::default_field_manager) entry["applyPolicy"]["fieldManager"] = node.field_manager;
     for (const ReadyWhen& check : node.ready_when) entry["readyWhen"].push_back(ready_when_json(check));
@@ -284,9 +289,7 @@ Json nodes_json(const std::vector<Node>& nodes) {
 
 Json content_json(const Graph& graph) {
   Json content = {{"nodes", nodes_json(graph.nodes)}, {"violations", violations_json(graph.violations)}};
-  for (const Mistake& each : graph.mistakes)
-    content["mistakes"].push_back({{"node", each.node_id}, {"message", each.message}});
-  if (graph.provisional) content["provisional"] = true;
+  if (graph.incomplete) content["provisional"] = true;
   return content;
 }
 
@@ -303,12 +306,6 @@ Result<> require_compliance(const std::vector<Violation>& violations) {
     if (each.severity == "Error") problems.errors.push_back(each.path + (each.path.empty() ? "" : ": ") + each.message);
   }
   return problems.verdict("PolicyViolation");
-}
-
-Result<> require_no_mistakes(const Graph& graph) {
-  Problems problems;
-  for (const Mistake& each : graph.mistakes) problems.errors.push_back(each.message);
-  return problems.verdict("ModuleMistake");
 }
 
 Result<> permit_anywhere(const kube::Ref& child, const std::string& own_namespace) {

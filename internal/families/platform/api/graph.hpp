@@ -17,10 +17,8 @@ inline constexpr std::size_t max_selected = 500;
 /// etcd takes 1.5 MiB, and the graph's status needs the rest.
 inline constexpr std::size_t max_graph_bytes = std::size_t{1} << 20U;
 
-/// On a child: its node's `deletionPolicy`, unless that is the default. It outlasts the graph's status.
+/// On a child: its node's `deletionPolicy`, if that is Orphan or Confirm. It outlasts the graph's status.
 inline constexpr const char* deletion_policy_annotation = "trimtab.dev/deletion-policy";
-/// On an instance or a hand-written graph: the UIDs of the objects that may go despite `Confirm`.
-inline constexpr const char* accept_deletion_annotation = "trimtab.dev/accept-deletion";
 
 struct ReadyWhen {
   std::string type;
@@ -33,7 +31,11 @@ struct ReadyWhen {
 /// Changes when an object is made anew or its spec changes.
 std::string edition_of(const Json& live);
 
-enum class Deletion : std::uint8_t { Delete, Orphan, Confirm };
+/// `Default` is `Confirm` for what may hold data, and otherwise `Delete`.
+enum class Deletion : std::uint8_t { Default, Delete, Orphan, Confirm };
+
+const std::string& name_of(Deletion deletion);
+Deletion deletion_named(std::string_view name);
 
 enum class Mode : std::uint8_t {
   Apply,
@@ -51,11 +53,12 @@ struct Node {
   Strings depends_on;
   Mode mode = Mode::Apply;
   bool force = false;
-  Deletion deletion = Deletion::Delete;
+  Deletion deletion = Deletion::Default;
   bool replace_if_immutable = false;
   std::string field_manager;
   std::vector<ReadyWhen> ready_when;
   SecretValues secret_values;
+  std::string encrypted;    ///< What a generated graph stores in place of a Secret's values.
   Json selector;            ///< Of an `Observe` node whose object has no name: a label selector. Otherwise null.
   int wave = 0;             ///< The length of its longest chain of dependencies.
   std::string waiting_for;  ///< The live values that it lacks. It then has no object.
@@ -71,13 +74,6 @@ struct Violation {
   std::string path;
   std::string message;
   std::string severity;
-};
-
-/// A slip in a module that earlier releases let pass, such as a misspelt key. The graph is still applied, but it is not
-/// Ready and prunes nothing.
-struct Mistake {
-  std::string node_id;  ///< Empty if it is in no node.
-  std::string message;
 };
 
 /// `spec.adopt`.
@@ -96,11 +92,10 @@ struct Adoption {
 struct Graph {
   std::vector<Node> nodes;  ///< Each after those that it depends on. An object without a namespace has been given one.
   std::vector<Violation> violations;
-  std::vector<Mistake> mistakes;
   Adoption adoption;
   /// Rendered before every node had its object, so the module may have left out others. After a restore, an object that
-  /// no node names is then not yet known to be unwanted.
-  bool provisional = false;
+  /// no node names is then not yet known to be unwanted. It is stored as `provisional`.
+  bool incomplete = false;
 };
 
 /// From a graph's spec or a module's output, for namespace `home`. Refuses, by name, cycles, unknown and repeated ids,
@@ -110,16 +105,13 @@ Graph decode_graph(const Field& spec, const std::string& home);
 /// Refuses a spec that is larger than a graph may be.
 void check_graph_size(const Field& spec);
 
-/// The nodes, violations and mistakes, as a graph's spec holds them.
+/// The nodes and violations, as a graph's spec holds them.
 Json content_json(const Graph& graph);
 Json nodes_json(const std::vector<Node>& nodes);
 Json violations_json(const std::vector<Violation>& violations);
 
 /// A `PolicyViolation` that lists the violations of severity Error, if there are any.
 Result<> require_compliance(const std::vector<Violation>& violations);
-
-/// A `ModuleMistake` that lists the mistakes, if there are any.
-Result<> require_no_mistakes(const Graph& graph);
 
 /// Fails for what no graph may touch: the operator's namespace, and Transforms and graphs, whose admission would
 /// take trimtab for their author.

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <fmt/format.h>
+
+#include "base/hash.hpp"
 #include "base/result.hpp"
+#include "kube/names.hpp"
 #include "kube/object.hpp"
 
 // The names of the family's API.
@@ -21,7 +25,21 @@ inline constexpr const char* protection_annotation = "pequod.io/prune-protection
 
 /// The reason of a graph that has recorded its inventory and has not yet acted on it.
 inline constexpr Reason starting_reason{"Starting"};
+/// The reason of an instance whose graph is being deleted, once it has all that the next graph needs.
+inline constexpr Reason graph_deleted_reason{"GraphDeleted"};
 inline constexpr Reason paused_reason{"Paused"};
+
+/// The command that sets `name=value` on an object, or removes `name-`.
+inline std::string annotate_command(const kube::Ref& ref, std::string_view change) {
+  return fmt::format("kubectl annotate{}{} {}/{} --overwrite {}", ref.key.ns.empty() ? "" : " -n ", ref.key.ns,
+                     ref.resource.full_name(), ref.key.name, change);
+}
+
+/// The name of an instance's graph. Two kinds may have instances of one name.
+inline std::string graph_name(const kube::Ref& instance) {
+  const std::string tail = "-" + sha256_hex(instance.resource.full_name() + "/" + instance.key.name).substr(0, 8);
+  return kube::shortened(instance.key.name + "-" + lowercase(instance.resource.kind), 200) + tail;
+}
 
 inline bool is_paused(const Json& object) { return at(object, "metadata", "labels").contains(paused_label); }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <ranges>
 #include <tuple>
 
 #include "families/platform/api/defaults.hpp"
@@ -172,6 +173,31 @@ Json merge_schemas(const Json& first, const Json& second) {
 Strings breaking_changes(const Json& before, const Json& after) {
   const Json served = with_later_names(after, renames_in(before));
   return narrowings(before, served, "spec", renames_in(served));
+}
+
+Strings dropped_values(const Json& spec, const Json& schema, const std::vector<const Json*>& earlier,
+                       const std::string& path) {
+  const auto is_default = [&](const Json* was) {
+    return spec == at(*was, "default") || spec == at(*was, notes::fallback);
+  };
+  if (spec.is_null() || std::ranges::any_of(earlier, is_default)) return {};
+  if (schema.is_null() && (!spec.is_object() || spec.empty())) return {path};
+  Strings dropped;
+  if (!spec.is_structured()) return dropped;
+  for (const auto& [name, member] : spec.items()) {
+    const auto inner = [&](const Json* outer) {
+      return spec.is_array() ? &at(*outer, "items") : &member_schema(*outer, name);
+    };
+    if (inner(&schema)->is_null() && true_at(schema, keeps_unknown)) continue;
+    // A key of a map is the user's text, and is not shown.
+    const bool is_field =
+        std::ranges::any_of(earlier, [&](const Json* was) { return at(*was, "properties").contains(name); });
+    const std::string step = is_field ? "." + name : ".*";
+    dropped.append_range(dropped_values(member, *inner(&schema),
+                                        std::ranges::to<std::vector>(earlier | std::views::transform(inner)),
+                                        path + (spec.is_array() ? "[]" : step)));
+  }
+  return dropped;
 }
 
 Json accepting_both(const Json& first, const Json& second) {

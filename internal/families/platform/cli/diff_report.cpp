@@ -137,9 +137,10 @@ Json describe_change(const NodeChange& change) {
   switch (change.action) {
     case Wait:
       return {{"action", "wait"}, {"node", node.id}, {"object", "for " + node.waiting_for}};
-    case Change:
-      return change_json("change", node, comparable(*change.before, leaves_alone(node)),
-                         comparable(node, leaves_alone(node)));
+    case Change: {
+      const auto [before, after] = comparable_pair(*change.before, node);
+      return change_json("change", node, before, after);
+    }
     case Create:
     case Observe:
       return change_json(change.action == Create ? "create" : "observe", node, {}, comparable(node));
@@ -191,7 +192,7 @@ std::string DiffReport::text(bool coloured) const {
     for (const Json& change : at(group, "changes")) {
       print(yellow, fmt::format("  {} {} (node {}){}", text_at(change, "action"), text_at(change, "object"),
                                 text_at(change, "node"),
-                                true_at(change, "held") ? ", once you accept it (deletionPolicy: Confirm)" : ""));
+                                true_at(change, "held") ? ", once you accept it (it may hold data)" : ""));
       for (const Json& field : at(change, "fields")) {
         const std::string path = text_at(field, "path");
         if (field.contains("before")) print(red, fmt::format("    - {}: {}", path, to_text(at(field, "before"))));

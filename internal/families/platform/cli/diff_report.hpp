@@ -1,6 +1,6 @@
 #pragma once
 
-#include "families/platform/controller/changes.hpp"
+#include "families/platform/plan/changes.hpp"
 #include "kube/object.hpp"
 
 // What `trimtab diff` prints. No value of a Secret gets into it.

@@ -6,7 +6,7 @@
 #include "base/process.hpp"
 #include "families/platform/api/defaults.hpp"
 #include "families/platform/api/names.hpp"
-#include "families/platform/controller/changes.hpp"
+#include "families/platform/plan/changes.hpp"
 #include "families/platform/render/rendering.hpp"
 #include "families/platform/source/dependencies.hpp"
 #include "kube/builtin.hpp"
@@ -26,7 +26,7 @@ Path folder_of_user(const char* own, const Path& below_home) {
   return home ? *home / below_home : Path();
 }
 
-/// The terms on which the user's own `cue` fetches.
+/// The options on which the user's own `cue` fetches.
 Remote remote_of_user(Cue& cue) {
   const Path caches = folder_of_user("XDG_CACHE_HOME", ".cache");
   Remote remote{.environment = inherited_environment(),

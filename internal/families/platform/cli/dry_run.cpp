@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/hash.hpp"
+#include "families/platform/controller/graph/preview.hpp"
 #include "kube/builtin.hpp"
 #include "kube/identity.hpp"
 #include "runtime/apply/child.hpp"
@@ -32,25 +33,10 @@ Error without_quoted_values(Error error, const Json& secret) {
 
 Result<bool> try_apply(const kube::Client& writer, const kube::Ref& ref, const Node& node, const Json& desired,
                        const Json& live) {
-  const auto applied = writer.apply(ref, desired, {.field_manager = node.field_manager, .dry_run = true});
-  if (live.is_null()) {
-    TRY_VOID(applied);
-    return false;
-  }
-  const auto refusal = applied ? runtime::unspoken_refusal(desired, live, node.field_manager) : applied.error();
-  if (!refusal) return false;
-  if (!runtime::is_refusal(*refusal)) return *refusal;
-  // The operator clears leftovers out of the way by itself.
-  const auto cleared = runtime::diagnose_refusal(writer, ref, desired, live, node.field_manager, *refusal);
-  if (cleared) return false;
-  Error error = cleared.error();
-  if (!error.is(runtime::reasons::immutable_field)) return error;
-  if (!node.replace_if_immutable) {
-    error.message += "; keep its value, or set applyPolicy.replacePolicy to IfImmutable";
-    return error;
-  }
-  TRY_VOID(writer.remove(ref, kube::uid_of(live)));
-  return true;
+  TRY(const bool replaces, needs_replacing(writer, runtime::Kinds(), ref, node, desired, live));
+  // An instance's delete is refused to anyone but trimtab while it holds data.
+  if (replaces && !kube::has_finalizer(live, instance_finalizer)) TRY_VOID(writer.remove(ref, kube::uid_of(live)));
+  return replaces;
 }
 
 }  // namespace

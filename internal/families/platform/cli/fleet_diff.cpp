@@ -12,7 +12,7 @@
 #include "families/platform/cli/instance_diff.hpp"
 #include "families/platform/cli/preview.hpp"
 #include "families/platform/controller/instance_reconciler.hpp"
-#include "families/platform/controller/rollout.hpp"
+#include "families/platform/plan/rollout.hpp"
 #include "families/platform/render/revision.hpp"
 #include "kube/builtin.hpp"
 
@@ -136,7 +136,7 @@ Result<DiffReport> diff_fleet(const kube::Client& client, Cue& cue, const Draft&
     const Json& served = at(version, "schema", "openAPIV3Schema", "properties", "spec");
     for (const std::string& change : changed_defaults(served, schema, "spec")) report.warn(change);
   }
-  LiveObjects live(client, options.instances_in);
+  LiveObjects live(client, options.instances_in, [&] { return operator_namespace(client, transform, options); });
   const auto checksum_key = checksum_key_reader(live, draft, options);
   std::vector<FleetMember> members;
   std::vector<Json> inputs;

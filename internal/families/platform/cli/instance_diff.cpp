@@ -3,13 +3,17 @@
 #include <algorithm>
 #include <ranges>
 
+#include "families/platform/api/encryption.hpp"
 #include "families/platform/api/locate.hpp"
 #include "families/platform/api/names.hpp"
 #include "families/platform/cli/preview.hpp"
 #include "families/platform/controller/graph/adoption.hpp"
-#include "families/platform/controller/graph/inventory.hpp"
-#include "families/platform/controller/graph/predecessor.hpp"
+#include "families/platform/controller/graph/moving_in.hpp"
+#include "families/platform/controller/graph/preview.hpp"
 #include "families/platform/controller/instance_reconciler.hpp"
+#include "families/platform/plan/guard.hpp"
+#include "families/platform/plan/inventory.hpp"
+#include "families/platform/render/rendering.hpp"
 
 namespace trimtab::platform {
 namespace {
@@ -20,8 +24,8 @@ class InstanceComparison {
                      DryRunClients* dry_runs)
       : live_(live),
         transform_(transform),
-        subject_{{transform.instances, kube::key_of(instance)}, instance},
-        graph_key_{transform.home_of(subject_.ref.key), graph_name(subject_.ref)},
+        user_{{transform.instances, kube::key_of(instance)}, instance},
+        graph_key_{transform.home_of(user_.ref.key), graph_name(user_.ref)},
         stored_graph_(stored_graph),
         dry_runs_(dry_runs) {}
 
@@ -71,8 +75,14 @@ class InstanceComparison {
 
   /// The stored graph, without the nodes whose objects `adoptFrom` has yet to take.
   Result<Graph> graph_in_force() {
-    Problems overlooked;
-    Graph graph = decode_graph(Field(stored_graph_, overlooked)["spec"], subject_.ref.key.ns);
+    Graph graph = stored_nodes(stored_graph_, user_.ref.key.ns,
+                               has_encrypted_values(at(stored_graph_, "spec")) ? live_.key() : "");
+    for (const Node& node : graph.nodes) {
+      if (!node.encrypted.empty())
+        diff_.warnings.push_back(
+            fmt::format("node {}: its values are not compared, since you may not read the Secret {}", node.id,
+                        checksum_key_secret));
+    }
     if (transform_.adopt_from == AdoptFrom::Nothing) return graph;
     for (Node& node : std::exchange(graph.nodes, {})) {
       const auto ref = locate(live_.discovery(), node.object);
@@ -103,50 +113,33 @@ class InstanceComparison {
     }
     if (dry_runs_ == nullptr || (object && leaves_alone(node))) return {};
     TRY(const kube::Client writer, dry_runs_->for_home(graph_key_.ns));
-    const Json desired = as_applied(node, graph_key_, object && is_ours(*object) ? kube::uid_of(stored_graph_) : "");
+    const Json desired = as_applied(node, graph_key_, object && is_ours(*object) ? kube::uid_of(stored_graph_) : "",
+                                    is_guarded(node.deletion, may_hold_data(runtime::Kinds(), node)));
     TRY(const bool replaces, dry_run_apply(writer, ref, node, desired, object.value_or(Json())));
-    if (replaces) described["action"] = "replace";
-    if (replaces && (node.deletion == Deletion::Confirm ||
-                     (change.before != nullptr && change.before->deletion == Deletion::Confirm)))
-      described["held"] = true;
+    if (!replaces) return {};
+    described["action"] = "replace";
+    TRY(const Fate fate, fate_of(live_.reader(), stored_graph_, user_.object, node, Cause::Replacement));
+    if (fate == Fate::Held) described["held"] = true;
     return {};
   }
 
   Result<> examine_prune(const Node& node, Json& described) {
-    std::set<std::string> visited;
     const auto ref = locate(live_.discovery(), node.object);
     if (!ref) return {};  // its kind has gone, and it with it
-    if (node.deletion == Deletion::Confirm || holds_confirm(*ref, visited)) described["held"] = true;
-    if (dry_runs_ == nullptr) return {};
+    TRY(const Fate fate, fate_of(live_.reader(), stored_graph_, user_.object, node, Cause::Prune));
+    if (fate == Fate::Held) described["held"] = true;
+    if (fate == Fate::Left) described["action"] = "release";
+    if (dry_runs_ == nullptr || fate == Fate::Left) return {};
     TRY(const auto object, live_.get(*ref, false));
-    if (!object || !is_ours(*object)) return {};
+    if (!object || !is_ours(*object) || kube::has_finalizer(*object, instance_finalizer)) return {};
     TRY(const kube::Client writer, dry_runs_->for_home(graph_key_.ns));
     TRY_VOID(writer.remove(*ref, kube::uid_of(*object)));
     return {};
   }
 
-  /// Whether a Namespace or a nested instance holds an object with `Confirm`, in the graphs that the user may read.
-  bool holds_confirm(const kube::Ref& container, std::set<std::string>& visited) {
-    const bool is_namespace = container.resource.full_name() == "namespaces";
-    if ((!is_namespace && !container.resource.group.contains('.')) || !visited.insert(identity(container)).second)
-      return false;
-    for (const Json& graph : live_.all_graphs()) {
-      const bool is_its_graph = kube::key_of(graph).name == graph_name(container) &&
-                                text_at(graph, "spec", "sourceRef", "namespace") == container.key.ns;
-      if (!is_namespace && !is_its_graph) continue;
-      for (const Entry& entry : read_inventory(at(graph, "status")) | std::views::values) {
-        const bool is_inside =
-            is_its_graph || entry.ref.key.ns == container.key.name || kube::key_of(graph).ns == container.key.name;
-        if (is_inside && (entry.confirm || (is_its_graph && !entry.orphan && holds_confirm(entry.ref, visited))))
-          return true;
-      }
-    }
-    return false;
-  }
-
   Result<> require_adoptable(const Node& node, const kube::Ref& ref, const Json& object) const {
     if (kube::annotation_of(object, runtime::owner_annotation) == runtime::owner_name({graphs, graph_key_})) return {};
-    auto moves_in = may_move_in(live_.client(), transform_.adopt_from, subject_, ref, object);
+    auto moves_in = may_move_in(live_.client(), transform_.adopt_from, user_, ref, object);
     if (!moves_in && moves_in.error().is(runtime::reasons::name_clash)) return invalid(moves_in.error().message);
     TRY(const bool taken, std::move(moves_in));
     const bool held = is_held_by_other(object, kube::uid_of(stored_graph_));
@@ -158,7 +151,7 @@ class InstanceComparison {
 
   LiveObjects& live_;
   const Transform& transform_;
-  Subject subject_;
+  UserObject user_;
   kube::Key graph_key_;
   const Json& stored_graph_;
   DryRunClients* dry_runs_;

@@ -1,7 +1,8 @@
 #include "families/platform/cli/live_objects.hpp"
 
 #include "families/platform/api/names.hpp"
-#include "families/platform/controller/graph/inventory.hpp"
+#include "families/platform/plan/inventory.hpp"
+#include "kube/builtin.hpp"
 #include "runtime/apply/ownership.hpp"
 
 namespace trimtab::platform {
@@ -24,9 +25,19 @@ Result<std::optional<Json>> LiveObjects::get(const kube::Ref& ref, bool owned) {
   return known_[identity(ref)] = std::move(object);
 }
 
-const std::vector<Json>& LiveObjects::all_graphs() {
-  if (!graphs_) graphs_.emplace(client_.list({graphs, ns_}).value_or(std::vector<Json>()));
-  return *graphs_;
+Reader LiveObjects::reader() {
+  Reader reader = Reader::of(client_, runtime::Kinds());
+  reader.get = [this](const Entry& entry) { return get(entry.ref, true); };
+  reader.all_guarded = [this, list = reader.all_guarded] { return guarded_ ? *guarded_ : guarded_.emplace(list()); };
+  return reader;
+}
+
+const std::string& LiveObjects::key() {
+  if (!key_) {
+    const auto secret = get({kube::builtin::secrets, {operator_namespace_(), checksum_key_secret}}, false);
+    key_ = kube::secret_value(secret.value_or(std::nullopt).value_or(Json()), "key").value_or("");
+  }
+  return *key_;
 }
 
 Result<Json> LiveObjects::observed_by(const Json& graph, const std::function<Result<std::string>()>& checksum_key) {

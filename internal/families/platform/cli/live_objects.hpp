@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "families/platform/controller/graph/observation.hpp"
 #include "families/platform/render/rendering.hpp"
 #include "kube/client.hpp"
 
@@ -11,7 +12,8 @@ namespace trimtab::platform {
 class LiveObjects {
  public:
   /// `ns`, unless it is empty, is the only namespace in which the user need be able to list children.
-  LiveObjects(const kube::Client& client, std::string ns) : client_(client), discovery_(client), ns_(std::move(ns)) {}
+  LiveObjects(const kube::Client& client, std::string ns, std::function<std::string()> operator_namespace)
+      : client_(client), discovery_(client), ns_(std::move(ns)), operator_namespace_(std::move(operator_namespace)) {}
 
   const kube::Client& client() const { return client_; }
   kube::Discovery& discovery() { return discovery_; }
@@ -19,8 +21,11 @@ class LiveObjects {
   /// With `owned`, only an object that carries trimtab's mark is sure to be found.
   Result<std::optional<Json>> get(const kube::Ref& ref, bool owned);
 
-  /// None if the user may not list them.
-  const std::vector<Json>& all_graphs();
+  /// For the gate.
+  Reader reader();
+
+  /// The installation's key; empty if the user may not read it.
+  const std::string& key();
 
   /// `#Render.observed` for a stored graph. What the user may not read is an error, and does not pass for absent.
   /// `checksum_key` is as `Observer` takes it.
@@ -30,7 +35,9 @@ class LiveObjects {
   const kube::Client& client_;
   kube::Discovery discovery_;
   std::string ns_;
-  std::optional<std::vector<Json>> graphs_;
+  std::function<std::string()> operator_namespace_;
+  std::optional<std::string> key_;
+  std::optional<Result<std::vector<Entry>>> guarded_;
   std::set<kube::Resource> listed_;
   std::map<std::string, std::optional<Json>> known_;  ///< By `identity`.
 };

@@ -6,9 +6,10 @@
 #include "families/platform/api/names.hpp"
 #include "families/platform/cli/given_objects.hpp"
 #include "families/platform/cli/preview.hpp"
-#include "families/platform/controller/changes.hpp"
-#include "families/platform/controller/graph/inventory.hpp"
 #include "families/platform/controller/instance_reconciler.hpp"
+#include "families/platform/plan/changes.hpp"
+#include "families/platform/plan/guard.hpp"
+#include "families/platform/plan/inventory.hpp"
 #include "families/platform/render/rendering.hpp"
 
 namespace trimtab::platform {
@@ -24,6 +25,7 @@ struct Expansion {
   std::string origin;
   const Draft* draft = nullptr;
   Json object;
+  std::string node_id;  ///< Of a nested one.
   Json input;
   Result<Graph> graph;
   std::vector<Expansion> nested;
@@ -79,7 +81,7 @@ void add_nested(const Drafts& drafts, Expansion& parent) {
     if (!draft->transform.instances.namespaced) object["metadata"].erase("namespace");
     std::string origin = fmt::format("{}: node {}, {} {}", parent.origin, node.id, text_at(object, "kind"),
                                      to_text(kube::key_of(object).text()));
-    parent.nested.push_back({std::move(origin), draft, std::move(object)});
+    parent.nested.push_back({std::move(origin), draft, std::move(object), node.id});
   }
 }
 
@@ -149,6 +151,18 @@ Result<std::optional<std::string>> check_rights_offline(const Drafts& drafts, co
   return std::nullopt;
 }
 
+/// A nested instance is guarded by what it holds, where its Transform is among the files.
+bool is_guarded_offline(const Drafts& drafts, const Expansion& instance, const Node& node) {
+  if (!node.waiting_for.empty() || node.only_reads()) return false;
+  if (drafts.behind(node.object) == nullptr) return is_guarded(node.deletion, may_hold_data(runtime::Kinds(), node));
+  const auto holds_guarded = [&](const Expansion& nested) {
+    return nested.node_id == node.id && nested.graph &&
+           std::ranges::any_of(nested.graph->nodes,
+                               [&](const Node& inner) { return is_guarded_offline(drafts, nested, inner); });
+  };
+  return is_guarded(node.deletion, std::ranges::any_of(instance.nested, holds_guarded));
+}
+
 Result<> gather(const Drafts& drafts, const GivenObjects& given, Expansion& instance, OfflineRender& result) {
   const std::string& origin = instance.origin;
   const Transform& transform = instance.draft->transform;
@@ -171,7 +185,13 @@ Result<> gather(const Drafts& drafts, const GivenObjects& given, Expansion& inst
                       join(std::ranges::to<Strings>(node.secret_values | std::views::keys), ", ")));
     }
     if (node.only_reads()) continue;
-    Json object = as_applied(node, graph_key, given.uid_of_graph(graph_key));
+    const bool guarded = is_guarded_offline(drafts, instance, node);
+    if (guarded) {
+      result.remarks.push_back(fmt::format("note: {}: node {} is guarded: its {} is {}", origin, node.id,
+                                           text_at(node.object, "kind"),
+                                           outlives_graph(node) ? "never deleted" : "deleted only with consent"));
+    }
+    Json object = as_applied(node, graph_key, given.uid_of_graph(graph_key), guarded);
     if (guessed_ref(drafts, object).key.ns.empty()) object["metadata"].erase("namespace");
     result.objects.push_back(std::move(object));
   }

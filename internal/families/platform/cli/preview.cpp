@@ -7,9 +7,10 @@
 #include <thread>
 
 #include "families/platform/api/names.hpp"
-#include "families/platform/controller/changes.hpp"
-#include "families/platform/controller/graph/inventory.hpp"
 #include "families/platform/cue/batch.hpp"
+#include "families/platform/plan/changes.hpp"
+#include "families/platform/plan/guard.hpp"
+#include "families/platform/plan/inventory.hpp"
 #include "runtime/apply/ownership.hpp"
 
 namespace trimtab::platform {
@@ -20,11 +21,8 @@ constexpr std::size_t preview_batch = 100;
 constexpr std::size_t explained_singly = 5;
 
 Result<Graph> graph_of_output(const Json& output, const Json& input) {
-  Problems problems;
-  Graph graph = decode_output(Field(output, problems, "output"), kube::key_of(input).ns);
+  TRY(Graph graph, decode_output(output, kube::key_of(input).ns));
   TRY_VOID(require_compliance(graph.violations));
-  TRY_VOID(problems.verdict("InvalidGraph"));
-  TRY_VOID(require_no_mistakes(graph));
   return graph;
 }
 
@@ -96,17 +94,18 @@ std::vector<Result<Graph>> render_all(Cue& cue, const Module& module, const std:
   return results;
 }
 
-Json as_applied(const Node& node, const kube::Key& graph, const std::string& graph_uid) {
+Json as_applied(const Node& node, const kube::Key& graph, const std::string& graph_uid, bool guarded) {
   const kube::Ref parent{graphs, graph};
-  Json object = as_stored(node.object);
+  Json object = as_stored(guarded ? with_guard_marks(node.object) : node.object);
   if (graph_uid.empty()) {
     object = unmarked(std::move(object));
     object["metadata"]["annotations"][runtime::owner_annotation] = runtime::owner_name(parent);
     return object;
   }
   if (is_cluster_kind(object)) object["metadata"].erase("namespace");
-  return runtime::with_ownership({parent, graph_uid}, std::move(object),
-                                 {.link = outlives_graph(node) ? runtime::Link::None : runtime::Link::Controller});
+  return runtime::with_ownership(
+      {parent, graph_uid}, std::move(object),
+      {.link = guarded || outlives_graph(node) ? runtime::Link::None : runtime::Link::Controller});
 }
 
 }  // namespace trimtab::platform

@@ -16,6 +16,6 @@ std::vector<Result<Graph>> render_all(Cue& cue, const Module& module, const std:
                                       const std::function<void(std::size_t)>& progress = {});
 
 /// A node's object as that graph sends it. Without the graph's UID, the marks that follow from it are left out.
-Json as_applied(const Node& node, const kube::Key& graph, const std::string& graph_uid);
+Json as_applied(const Node& node, const kube::Key& graph, const std::string& graph_uid, bool guarded);
 
 }  // namespace trimtab::platform

@@ -1,7 +1,9 @@
 #include "families/platform/controller/fleet.hpp"
 
 #include "families/platform/api/names.hpp"
+#include "families/platform/api/schema_change.hpp"
 #include "families/platform/controller/rights.hpp"
+#include "kube/status.hpp"
 
 namespace trimtab::platform {
 namespace {
@@ -71,22 +73,6 @@ Result<std::map<std::string, GraphOrigin>> staged_graphs(runtime::Context& conte
 
 }  // namespace
 
-InstanceReport InstanceReport::of(const Json& instance) {
-  const Json& status = at(instance, "status");
-  const Json& ready = kube::find_condition(status, "Ready");
-  const bool fresh = integer_at(ready, "observedGeneration") == kube::generation_of(instance);
-  const std::string pin = kube::annotation_of(instance, pin_annotation);
-  return {.name = kube::key_of(instance).text(),
-          .uid = kube::uid_of(instance),
-          .pin = pin,
-          .movable = pin.empty() && !is_paused(instance) && !kube::is_deleting(instance),
-          .reached = kube::annotation_of(instance, reached_annotation),
-          .revision = fresh ? text_at(status, "revision") : "",
-          .ready = fresh && text_at(ready, "status") == "True",
-          .failed = fresh && text_at(status, "phase") == "Failed",
-          .message = truncate(text_at(ready, "message"), 2000)};
-}
-
 Result<Fleet> list_fleet(runtime::Context& context, const Transform& transform, bool kind_served) {
   Fleet fleet;
   if (!kind_served) return fleet;
@@ -97,13 +83,37 @@ Result<Fleet> list_fleet(runtime::Context& context, const Transform& transform, 
       // A graph with another UID is from a backup, or is only said to be.
       const bool genuine = !instance.uid.empty() && graph->second.instance_uid == instance.uid;
       if (genuine) fleet.rendered.insert(graph->second.revision);
-      if (genuine || instance.reached.empty()) instance.reached = graph->second.revision;
+      if (genuine) instance.reached = graph->second.revision;
     }
     for (const std::string& digest : {instance.pin, instance.reached}) {
       if (is_digest(digest)) fleet.named.insert(digest);
     }
   }
   return fleet;
+}
+
+Result<Strings> values_at_stake(runtime::Context& context, const Transform& transform, const Json& schema,
+                                const std::vector<Json>& earlier) {
+  const auto schemas =
+      std::ranges::to<std::vector>(earlier | std::views::transform([](const Json& each) { return &each; }));
+  std::map<std::string, std::set<std::string>> holders;
+  const auto examine = [&](const Json& instance) {
+    for (const std::string& field : dropped_values(at(instance, "spec"), schema, schemas))
+      holders[field].insert(kube::key_of(instance).text());
+  };
+  TRY(const kube::Selection instances, beyond_own_share(context, transform.instances));
+  TRY(const auto cached, context.list(instances));
+  std::ranges::for_each(cached, examine);
+  // The cache may lag, and may not cover every namespace.
+  if (holders.empty()) {
+    const Result<> listed = context.api_reader().for_each({transform.instances}, examine);
+    if (!listed && (context.watched_namespaces().empty() || !kube::is_blocked(listed.error()))) return listed.error();
+  }
+  Strings found;
+  for (const auto& [field, names] : holders)
+    found.push_back(fmt::format("{} is set in {}{}", field, *names.begin(),
+                                names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : ""));
+  return found;
 }
 
 Result<std::size_t> count_instances(runtime::Context& context, const Transform& transform) {

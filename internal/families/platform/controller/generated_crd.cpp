@@ -4,6 +4,7 @@
 #include "families/platform/api/defaults.hpp"
 #include "families/platform/api/renames.hpp"
 #include "families/platform/api/schema_change.hpp"
+#include "families/platform/plan/guard.hpp"
 #include "kube/builtin.hpp"
 
 namespace trimtab::platform {
@@ -52,6 +53,11 @@ const Json& LiveCrd::schema_of(std::string_view part) const {
 
 Result<LiveCrd> read_crd(runtime::Context& context, const Transform& transform) {
   TRY(auto crd, context.get(runtime::owned(kube::builtin::crds), {.name = transform.instances.full_name()}));
+  if (const std::string uid = text_at(context.status(), "generatedCRD", "uid"); !crd && !uid.empty()) {
+    TRY(auto live, context.get_live({kube::builtin::crds, {.name = transform.instances.full_name()}}));
+    if (live && kube::uid_of(*live) == uid && context.ownership_of(*live) != runtime::Ownership::Foreign)
+      return LiveCrd{LiveCrd::Maker::Unmarked, *std::move(live)};
+  }
   if (!crd && transform.adopt_from == AdoptFrom::Pequod) return read_pequods_crd(context, transform.instances);
   if (!crd) return LiveCrd();
   switch (context.ownership_of(*crd)) {
@@ -65,17 +71,15 @@ Result<LiveCrd> read_crd(runtime::Context& context, const Transform& transform) 
 }
 
 Result<> claim_crd(runtime::Context& context, const LiveCrd& crd) {
-  if (crd.maker != LiveCrd::Maker::Predecessor) return {};
-  const auto gone = []() -> Result<> { return Error{"CRDGone", "the CRD was deleted while it was being taken back"}; };
-  TRY_VOID(context.apply(kube::builtin::crds, kube::new_object(kube::builtin::crds, kube::key_of(crd.object)),
-                         {.may_create = gone, .create_only = true}));
+  if (crd.maker == LiveCrd::Maker::Predecessor || crd.maker == LiveCrd::Maker::Unmarked)
+    TRY_VOID(context.claim_child(kube::builtin::crds, crd.object));
   return {};
 }
 
-Result<bool> apply_crd(runtime::Context& context, const Settings& settings, const Transform& transform,
+Result<Json> apply_crd(runtime::Context& context, const Settings& settings, const Transform& transform,
                        const LiveCrd& live, const Resolved& schemas) {
   const Json schema = with_renames(schemas.schema, live.object);
-  Json desired = build_crd(transform, schema, schemas.status_schema);
+  Json desired = with_guard_marks(build_crd(transform, schema, schemas.status_schema));
   desired["metadata"]["annotations"][revisions_namespace_annotation] = settings.own_namespace;
   // Only the one that has been compared with these schemas: another may have arrived since.
   const auto was_compared = [&](const Json& existing) -> Result<bool> {
@@ -89,7 +93,7 @@ Result<bool> apply_crd(runtime::Context& context, const Settings& settings, cons
   const Json& names = kube::find_condition(at(crd.object, "status"), "NamesAccepted");
   if (text_at(names, "status") == "False")
     return terminal_error(runtime::reasons::name_clash, text_at(names, "message"));
-  return kube::condition_holds(at(crd.object, "status"), "Established");
+  return crd.object;
 }
 
 Strings breaking_changes_to(const LiveCrd& crd, const Json& schema) {

@@ -10,6 +10,7 @@ struct LiveCrd {
     Nobody,  ///< There is none, or it is someone else's.
     ThisTransform,
     Predecessor,  ///< A Transform of this name: it was left in place, or is from a backup.
+    Unmarked,     ///< This Transform, but someone has replaced it in place and so taken the marks off.
     Pequod,
   };
   Maker maker = Maker::Nobody;
@@ -24,11 +25,11 @@ struct LiveCrd {
 /// A CRD of Pequod's counts only under `adoptFrom: Pequod`.
 Result<LiveCrd> read_crd(runtime::Context& context, const Transform& transform);
 
-/// Marks a predecessor's CRD as this Transform's, and leaves its spec as it is.
+/// Marks a predecessor's CRD, or an unmarked one, as this Transform's, and leaves its spec as it is.
 Result<> claim_crd(runtime::Context& context, const LiveCrd& crd);
 
-/// Makes the CRD have these schemas, and gives whether it is established.
-Result<bool> apply_crd(runtime::Context& context, const Settings& settings, const Transform& transform,
+/// Makes the CRD have these schemas, and gives it.
+Result<Json> apply_crd(runtime::Context& context, const Settings& settings, const Transform& transform,
                        const LiveCrd& live, const Resolved& schemas);
 
 /// Each way in which a revision with that schema could break what the live CRD has stored.

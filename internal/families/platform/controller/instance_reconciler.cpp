@@ -2,10 +2,13 @@
 
 #include "base/hash.hpp"
 #include "families/platform/api/crd.hpp"
+#include "families/platform/api/encryption.hpp"
 #include "families/platform/api/names.hpp"
 #include "families/platform/controller/fleet.hpp"
-#include "families/platform/controller/graph/observer.hpp"
-#include "families/platform/controller/recipe.hpp"
+#include "families/platform/controller/graph/nesting.hpp"
+#include "families/platform/controller/graph/observation.hpp"
+#include "families/platform/controller/live_values.hpp"
+#include "families/platform/controller/render_request.hpp"
 #include "families/platform/controller/revisions.hpp"
 #include "families/platform/render/rendering.hpp"
 #include "kube/builtin.hpp"
@@ -64,54 +67,76 @@ Result<> clear_restored_graph(Context& context, const Json& restored, const Json
   return {};
 }
 
-/// The recipe has only the outline of its revision.
-Result<Module> load_module(Context& context, const Recipe& recipe) {
-  Recipe whole = recipe;
-  if (!recipe.stored.is_null()) {
-    TRY(auto stored, get_revision(context, kube::key_of(recipe.stored), RevisionPart::Whole));
+/// The request has only the outline of its revision.
+Result<Module> load_module(Context& context, const RenderRequest& request) {
+  RenderRequest whole = request;
+  if (!request.stored.is_null()) {
+    TRY(auto stored, get_revision(context, kube::key_of(request.stored), RevisionPart::Whole));
     whole.stored = std::move(stored).value_or(Json());
   }
   return whole.load();
 }
 
-/// Renders, and stores the graph; nothing until the render has finished. A failure leaves the graph as it was.
-Result<std::optional<Json>> update_graph(Context& context, Shared& shared, const Recipe& recipe, const Json& before) {
-  if (recipe.revision.empty()) return std::nullopt;
+/// The graph that the instance should have; nothing until the render has finished.
+Result<std::optional<Json>> render_graph(Context& context, Shared& shared, const RenderRequest& request,
+                                         const Json& before) {
+  if (request.revision.empty()) return std::nullopt;
   const Json& instance = context.object();
   const Json trusted = is_graph_of(before, instance) ? before : Json();
-  Json input = recipe.input;
-  if (recipe.observes) {
-    TRY(input["observed"], observe_live(context, shared.settings, recipe.transform, trusted));
+  Json input = request.input;
+  if (request.observes) {
+    TRY(input["observed"], observe_live(context, shared.settings, request.transform, trusted));
   }
-  const Renderer::Order order{.instance = kube::uid_of(instance),
-                              .revision = recipe.revision + (is_outdated(at(recipe.stored, "data")) ? " outdated" : ""),
-                              .input = std::move(input),
-                              .finished = context.waker(),
-                              .more_to_come = context.backlog() > 0,
-                              .has_failed = has_failed(instance)};
-  const auto rendered = shared.renderer.render(order, [&] { return load_module(context, recipe); });
+  const Renderer::Order order{
+      .instance = kube::uid_of(instance),
+      .revision = request.revision + (is_outdated(at(request.stored, "data")) ? " outdated" : ""),
+      .input = std::move(input),
+      .finished = context.waker(),
+      .more_to_come = context.backlog() > 0,
+      .has_failed = has_failed(instance)};
+  const auto rendered = shared.renderer.render(order, [&] { return load_module(context, request); });
   if (!rendered) return std::nullopt;
-  if (!*rendered) return attributed(rendered->error(), recipe.transform.key.text());
+  if (!*rendered) return attributed(rendered->error(), request.transform.key.text());
 
-  Problems problems;
-  Graph graph = decode_output(Field(**rendered, problems, "output"), context.self().key.ns);
-  if (recipe.observes && problems.errors.empty()) complete_render(graph, trusted, at(order.input, "observed"));
+  TRY(Graph graph, decode_output(**rendered, context.self().key.ns));
+  if (request.observes) complete_render(graph, trusted, at(order.input, "observed"));
   show_violations(context, violations_json(graph.violations));
   TRY_VOID(require_compliance(graph.violations));
-  TRY_VOID(problems.verdict("InvalidGraph"));
-  if (recipe.observes) show_module_status(context, at(**rendered, "status"));
-  TRY(Json desired, build_graph(recipe, instance, **rendered, graph));
-  if (is_rendered_from(before, recipe, instance) &&
-      at(before, "spec", "renderHash") == at(desired, "spec", "renderHash"))
-    return std::optional<Json>(before);
+  if (request.observes) show_module_status(context, at(**rendered, "status"));
+  const auto key = [&] { return installation_key(context, shared.settings, IfAbsent::Create); };
+  TRY(Json desired, build_graph(request, instance, **rendered, graph, key, shared.settings.clock()));
+  return std::optional<Json>(std::move(desired));
+}
 
-  if (trusted.is_null() && !before.is_null()) TRY_VOID(clear_restored_graph(context, before, desired));
+Result<Json> store_graph(Context& context, const RenderRequest& request, const Json& before, Json desired) {
+  const Json& instance = context.object();
+  if (is_rendered_from(before, request, instance) &&
+      at(before, "spec", "renderHash") == at(desired, "spec", "renderHash"))
+    return before;
+  if (!before.is_null() && !is_graph_of(before, instance)) TRY_VOID(clear_restored_graph(context, before, desired));
   const auto was_ours = [&](const Json& existing) {
     return context.ownership_of(existing) == runtime::Ownership::Inherited &&
            at(existing, "spec").contains("sourceRef") && kube::uid_of(existing) == kube::uid_of(before);
   };
   TRY(runtime::Applied applied, context.apply(graphs, std::move(desired), {.may_adopt = was_ours}));
-  return std::optional<Json>(std::move(applied.object));
+  return std::move(applied.object);
+}
+
+Result<bool> is_current(Context& context, const Settings& settings, const RenderRequest& request, const Json& graph) {
+  if (!is_rendered_from(graph, request, context.object()) || kube::is_deleting(graph)) return false;
+  if (!has_encrypted_values(at(graph, "spec"))) return true;
+  TRY(const std::string key, installation_key(context, settings, IfAbsent::Empty));
+  Json spec = at(graph, "spec");
+  return decrypt_values(spec, key, kube::key_of(graph)).has_value();
+}
+
+/// Keeps what the next graph must know, should this one be deleted or not be in a backup.
+void record_guarded(Context& context, const Json& graph) {
+  if (!is_graph_of(graph, context.object()) || !is_seeded(graph, context.object())) return;
+  Json& status = context.status();
+  write_guarded(status, read_inventory(at(graph, "status")));
+  status["spentConsents"] = at(graph, "status", "spentConsents");
+  if (status["spentConsents"].empty()) status.erase("spentConsents");
 }
 
 /// One state from the render to the graph's first result, so that these steps cost one status write at most.
@@ -142,68 +167,89 @@ Result<Outcome> outcome_of_graph(Context& context, const Json& graph) {
   return Outcome::of(status);
 }
 
-/// Stores the finalizer and, under a rollout, the revision that the instance is at.
-Result<> record_revision(Context& context, const Recipe& recipe, const Json& graph) {
-  std::string reached = kube::annotation_of(context.object(), reached_annotation);
-  if (is_graph_of(graph, context.object())) reached = text_at(graph, "spec", "revision");
-  if (reached.empty()) reached = recipe.revision;
-  return context.ensure_finalizer({{reached_annotation, recipe.transform.rollout ? reached : ""}});
-}
-
-Result<Recipe> read_recipe(Context& context, const Settings& settings, const Json& crd, const Json& graph) {
+Result<RenderRequest> read_request(Context& context, const Settings& settings, const Json& crd, const Json& graph) {
   TRY(const Json transform, transform_behind(context, context.self().resource, crd));
-  return recipe_for(transform, crd, context.object(), graph, [&](const std::string& digest) {
+  return render_request(transform, crd, context.object(), graph, [&](const std::string& digest) {
     return find_revision(context, revisions_namespace(crd, settings), transform, digest, RevisionPart::Outline);
   });
 }
 
 Result<Outcome> reconcile_instance(Context& context, Shared& shared) {
-  if (auto paused = pause(context, is_paused(context.object()))) return *paused;
+  context.conceal(at(context.object(), "spec"));
   TRY(const Json crd, own_crd(context));
   const kube::Key key = graph_key(context, crd);
-  context.status()["resourceGraphRef"] = {{"name", key.name}, {"namespace", key.ns}};
-
   TRY(auto graph, context.get({graphs}, key));
   const Json before = graph.value_or(Json());
-  TRY(const Recipe recipe, read_recipe(context, shared.settings, crd, before));
-  TRY_VOID(record_revision(context, recipe, before));
-  const std::string reported = recipe.is_staged() ? recipe.revision : "";
+  record_guarded(context, before);
+  if (auto paused = pause(context, is_paused(context.object()))) return *paused;
+  context.status()["resourceGraphRef"] = {{"name", key.name}, {"namespace", key.ns}};
+  TRY(const RenderRequest request, read_request(context, shared.settings, crd, before));
+
+  const std::string reported = request.is_staged() ? request.revision : "";
   const bool same_revision = text_at(context.status(), "revision") == reported;
   context.status()["revision"] = reported;
   if (reported.empty()) context.status().erase("revision");
+  TRY_VOID(context.ensure_finalizer());
+  if (!request.revision.empty()) TRY_VOID(request.require_stored());
   // Until a graph has an inventory, its spec is the only record of what it may have made.
-  const bool is_starting = is_graph_of(before, context.object()) && !at(before, "status").contains("inventory");
-  if (kube::is_deleting(before) || is_starting) return progressing(context);
-  const bool current = is_rendered_from(before, recipe, context.object());
-  if (!current || recipe.observes) {
-    TRY(graph, update_graph(context, shared, recipe, before));
-    if (!graph) {
+  const bool is_own = is_graph_of(before, context.object());
+  if (kube::is_deleting(before) ? !is_own : is_own && !at(before, "status").contains("inventory"))
+    return progressing(context);
+
+  TRY(const bool current, is_current(context, shared.settings, request, before));
+  if (!current || request.observes) {
+    TRY(auto desired, render_graph(context, shared, request, before));
+    if (!desired) {
       if (!same_revision) return progressing(context);
       if (current) return as_before(context);
       const auto failure = standing_failure(context);
       return failure ? *failure : progressing(context);
     }
-    TRY_VOID(record_revision(context, recipe, *graph));
+    if (kube::is_deleting(before)) {
+      context.status()["phase"] = "Pending";
+      return Outcome::waiting(graph_deleted_reason,
+                              "its graph has been deleted, and another will take the objects back");
+    }
+    TRY(graph, store_graph(context, request, before, *std::move(desired)));
   }
   // The renderer's answer is kept for a module that observes, so that unchanged live values are not rendered again.
-  if (!recipe.observes) {
+  if (!request.observes) {
     shared.renderer.forget(kube::uid_of(context.object()));
     show_module_status(context, at(*graph, "spec", "instanceStatus"));
   }
   return outcome_of_graph(context, *graph);
 }
 
+/// While this fails the graph is not deleted, and so goes on keeping the objects right.
+Result<> require_consent(Context& context, const Settings& settings, const kube::Key& graph_key, const Json& graph) {
+  if (context.orphaning()) return {};
+  TRY(const Consent consent, consent_to_deletion(context, context.self(), context.object()));
+  if (consent.abandons || (consent.unprotected && kube::is_deleting(graph))) return {};
+  const auto holds = holds_on_deletion(Reader::of(context, settings), graph_key, graph, context.object(), consent);
+  if (holds && holds->empty()) return {};
+  TRY(const bool namespace_goes, is_namespace_going(context, graph_key.ns));
+  if (namespace_goes && !context.self().key.ns.empty()) return {};
+  if (!holds) return holds.error();
+  context.requeue_after(30s);  // nothing else may tell that its namespace is being deleted
+  return terminal_error(reasons::deletion_held, describe(*holds, context.self(), consent));
+}
+
 Result<Outcome> clean_up_instance(Context& context, Shared& shared) {
   shared.renderer.forget(kube::uid_of(context.object()));
+  context.conceal(at(context.object(), "spec"));
   TRY(const Json crd, own_crd(context));
-  const kube::Ref graph{graphs, graph_key(context, crd)};
-  TRY(const runtime::Removal removal, context.delete_child(graph));
-  if (removal != runtime::Removal::Terminating) return Outcome::cleaned_up();
-  TRY(const auto going, context.get({graphs}, graph.key));
-  if (!going) return Outcome::cleaned_up();
-  const Json& ready = kube::find_condition(at(*going, "status"), "Ready");
-  if (text_at(ready, "status") != "False") return Outcome::cleaned_up();  // the runtime waits for the graph
-  return Outcome::waiting("Deleting", text_at(ready, "message"));
+  const kube::Ref ref{graphs, graph_key(context, crd)};
+  TRY(const auto stored, context.get({graphs}, ref.key));
+  const Json graph = stored.value_or(Json());
+  record_guarded(context, graph);
+  TRY_VOID(require_consent(context, shared.settings, ref.key, graph));
+
+  TRY(const runtime::Removal removal, context.delete_child(ref));
+  const Outcome of_graph = Outcome::of(at(graph, "status"));
+  if (removal != runtime::Removal::Terminating || !kube::is_deleting(graph) || of_graph.is_ready())
+    return Outcome::cleaned_up();  // the runtime waits for the graph
+  if (of_graph.is(reasons::deletion_held)) return terminal_error(of_graph.reason, of_graph.message);
+  return Outcome::waiting("Deleting", of_graph.message);
 }
 
 runtime::Controller instance_controller(const kube::Resource& instances, Shared& shared) {
@@ -217,7 +263,8 @@ runtime::Controller instance_controller(const kube::Resource& instances, Shared&
               },
           .finalizer = instance_finalizer,
           .cleanup = [&shared](Context& context) { return clean_up_instance(context, shared); },
-          .watches = {{transforms}, {graphs}, generated_crds()}};
+          .watches = {{transforms}, {graphs}, generated_crds()},
+          .record = instance_record()};
 }
 
 /// Nothing for a CRD that is no Transform's, or is not yet served.
@@ -230,11 +277,6 @@ std::optional<kube::Resource> generated_kind(const Json& crd) {
 }
 
 }  // namespace
-
-std::string graph_name(const kube::Ref& instance) {
-  const std::string tail = "-" + sha256_hex(instance.resource.full_name() + "/" + instance.key.name).substr(0, 8);
-  return kube::shortened(instance.key.name + "-" + lowercase(instance.resource.kind), 200) + tail;
-}
 
 runtime::ControllerFactory instance_controllers(Shared& shared) {
   return {.source = runtime::owned(kube::builtin::crds), .make = [&shared](const Json& crd) {

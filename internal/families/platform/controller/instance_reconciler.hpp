@@ -7,7 +7,4 @@ namespace trimtab::platform {
 /// Keeps one graph for each instance of a generated kind, and shows the graph's state on the instance.
 runtime::ControllerFactory instance_controllers(Shared& shared);
 
-/// The name of an instance's graph. Two kinds may have instances of one name.
-std::string graph_name(const kube::Ref& instance);
-
 }  // namespace trimtab::platform

@@ -123,45 +123,24 @@ void note_fetched(Context& context, const std::string& left_out) {
   context.set_condition({"CueFetched", kube::Truth::True, "Fetched", left_out});
 }
 
-/// Stores an outdated revision again, with the schema that its files give today; nothing while `cue` is at work.
-Result<std::optional<Json>> correct_revision(Context& context, Shared& shared, const Json& outdated) {
-  const std::string digest = text_at(outdated, "data", "digest");
-  TRY(Module module, read_revision(outdated, digest));
-  auto loaded = load_async(context, shared, module.snapshot, digest);
-  if (!loaded) return std::nullopt;
-  if (*loaded) {
-    module = **std::move(loaded);
-  } else if (loaded->error().terminal) {
-    module.outdated = false;
-    module.warnings.push_back("the schema of an earlier release stays in use: " + loaded->error().message);
-  } else {
-    return loaded->error();
-  }
-  TRY(Json revision, build_revision(corrected_key(outdated), module));
-  if (at(outdated, "data").contains("platformRef"))
-    revision["data"]["platformRef"] = at(outdated, "data", "platformRef");
-  TRY(runtime::Applied applied, context.apply(config_maps, std::move(revision), revision_policy));
-  return std::optional<Json>(std::move(applied.object));
-}
-
 /// The outline of a snapshot, once that is a stored revision.
 Result<std::optional<Module>> store_revision(Context& context, Shared& shared, const Snapshot& snapshot,
                                              const std::string& digest) {
   const std::string& ns = shared.settings.own_namespace;
   TRY(auto stored, find_revision(context, ns, context.object(), digest));
-  if (!stored) {
-    const kube::Key key = revision_key(ns, kube::uid_of(context.object()), digest);
+  if (!stored || is_outdated(at(*stored, "data"))) {
     const auto module = load_async(context, shared, snapshot, digest);
     if (!module) return std::nullopt;
-    if (!*module) return explaining(snapshot.warnings, *module).error();
-    TRY(Json revision, build_revision(key, **module));
-    if (at((*module)->schema, "properties").contains("platformRef"))
-      revision["data"]["platformRef"] = text_at(context.object(), "spec", "cueRef", "ref");
-    TRY(runtime::Applied applied, context.apply(config_maps, std::move(revision), revision_policy));
-    stored.emplace(std::move(applied.object));
-  } else if (is_outdated(at(*stored, "data"))) {
-    TRY(stored, correct_revision(context, shared, *stored));
-    if (!stored) return std::nullopt;
+    if (*module) {
+      TRY(Json revision, build_revision(revision_key(ns, kube::uid_of(context.object()), digest), **module));
+      if (at((*module)->schema, "properties").contains("platformRef"))
+        revision["data"]["platformRef"] = text_at(context.object(), "spec", "cueRef", "ref");
+      if (stored) TRY_VOID(context.delete_object(config_maps, *stored, "its schema is derived anew"));
+      TRY(runtime::Applied applied, context.apply(config_maps, std::move(revision), revision_policy));
+      stored.emplace(std::move(applied.object));
+    } else if (!stored || !module->error().terminal) {
+      return explaining(snapshot.warnings, *module).error();
+    }
   }
   TRY(Module outline, revision_outline(*stored));
   return outline;
@@ -177,8 +156,11 @@ Result<std::optional<Resolved>> stored_revision(Context& context, const Settings
   TRY(const auto stored, find_revision(context, settings.own_namespace, context.object(), digest));
   if (!stored) return std::nullopt;
   TRY(const Module outline, revision_outline(*stored));
-  return Resolved{
-      .digest = digest, .schema = outline.schema, .status_schema = outline.status_schema, .warnings = outline.warnings};
+  return Resolved{.digest = digest,
+                  .schema = outline.schema,
+                  .status_schema = outline.status_schema,
+                  .warnings = outline.warnings,
+                  .outdated = is_outdated(at(*stored, "data"))};
 }
 
 Result<std::optional<Resolved>> revision_in_use(Context& context, const Settings& settings) {
@@ -193,18 +175,8 @@ Result<std::optional<Resolved>> revision_in_use(Context& context, const Settings
 
 Result<std::optional<Resolved>> resolve(Context& context, Shared& shared, const Transform& transform,
                                         const std::optional<Resolved>& in_use) {
-  // First, or a new revision would be compared with a schema that was derived by other rules.
-  TRY(const auto serving,
-      find_revision(context, shared.settings.own_namespace, context.object(), in_use ? in_use->digest : ""));
-  if (serving && is_outdated(at(*serving, "data"))) {
-    const auto corrected = correct_revision(context, shared, *serving);
-    if (corrected && *corrected) context.checkpoint();
-    if (corrected) return std::nullopt;
-    if (!corrected.error().terminal) return corrected.error();
-  }
-
   const std::string source_hash = hash_of(transform.source);
-  if (in_use && in_use->source_hash == source_hash && is_pinned(transform.source)) {
+  if (in_use && !in_use->outdated && in_use->source_hash == source_hash && is_pinned(transform.source)) {
     const Json& stored = kube::find_condition(context.status(), "CueFetched");
     note_fetched(context, text_at(stored, "status") == "True" ? text_at(stored, "message") : "");
     TRY_VOID(note_step(context, "SchemaExtracted", "Extracted", {}));

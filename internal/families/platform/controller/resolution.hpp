@@ -15,6 +15,7 @@ struct Resolved {
   Json schema;
   Json status_schema;
   Strings warnings;
+  bool outdated = false;  ///< See `is_outdated`.
 };
 
 /// The revision that the Transform's status names, if it is still stored.

@@ -53,28 +53,7 @@ Json without_files(Json revision) {
   return revision;
 }
 
-Result<std::optional<Json>> find_any_copy(runtime::Context& context, const std::string& ns, const Json& transform,
-                                          const std::string& digest, RevisionPart part) {
-  if (!is_digest(digest)) return std::nullopt;
-  TRY(auto own, get_revision(context, revision_key(ns, kube::uid_of(transform), digest), part));
-  if (own) return own;
-  TRY(const auto all, revisions_of(context, ns, kube::key_of(transform)));
-  const auto inherited = std::ranges::find(all, label_for(digest), &runtime::Indexed::rank);
-  if (inherited == all.end()) return std::nullopt;
-  return get_revision(context, inherited->key, part);
-}
-
 }  // namespace
-
-bool is_digest(std::string_view text) {
-  return text.starts_with(digest_prefix) && text.size() == digest_prefix.size() + 64 &&
-         text.find_first_not_of("0123456789abcdef", digest_prefix.size()) == std::string_view::npos;
-}
-
-kube::Key corrected_key(const Json& revision) {
-  const kube::Key key = kube::key_of(revision);
-  return {key.ns, key.name + "-2"};
-}
 
 Result<std::optional<Json>> get_revision(runtime::Context& context, const kube::Key& key, RevisionPart part) {
   return context.get(runtime::owned(kube::builtin::config_maps), key,
@@ -83,10 +62,18 @@ Result<std::optional<Json>> get_revision(runtime::Context& context, const kube::
 
 Result<std::optional<Json>> find_revision(runtime::Context& context, const std::string& ns, const Json& transform,
                                           const std::string& digest, RevisionPart part) {
-  TRY(auto found, find_any_copy(context, ns, transform, digest, part));
-  if (!found || !is_outdated(at(*found, "data"))) return found;
-  TRY(auto corrected, get_revision(context, corrected_key(*found), part));
-  return corrected ? corrected : found;
+  if (!is_digest(digest)) return std::nullopt;
+  TRY(auto found, get_revision(context, revision_key(ns, kube::uid_of(transform), digest), part));
+  const auto will_do = [&] { return found && !is_outdated(at(*found, "data")); };
+  if (will_do()) return found;
+  // One from a backup has another name, and format 2 has stored some twice.
+  TRY(const auto all, revisions_of(context, ns, kube::key_of(transform)));
+  for (const runtime::Indexed& each : all) {
+    if (each.rank != label_for(digest) || will_do()) continue;
+    TRY(auto copy, get_revision(context, each.key, part));
+    if (copy) found.swap(copy);
+  }
+  return found;
 }
 
 Result<std::optional<Json>> live_revision(const kube::Client& client, const std::string& ns, const kube::Key& transform,

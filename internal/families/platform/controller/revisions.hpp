@@ -5,19 +5,12 @@
 #include <set>
 #include <string>
 
+#include "families/platform/plan/rollout.hpp"
 #include "runtime/engine/context.hpp"
 
 // Finding a Transform's stored revisions. A ConfigMap's name follows from the UID that its Transform had when it was
 // made, so after a restore only its owner annotation tells whose it is. No tenant can write either.
 namespace trimtab::platform {
-
-using Digests = std::set<std::string>;
-
-/// Whether it has the form of a revision's digest.
-bool is_digest(std::string_view text);
-
-/// Where an outdated revision is stored again, with the schema that its files give today. The original stays as it is.
-kube::Key corrected_key(const Json& revision);
 
 /// A module's files can take most of a megabyte, and only a render needs them.
 enum class RevisionPart : std::uint8_t { Outline, Whole };

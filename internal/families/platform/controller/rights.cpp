@@ -2,7 +2,7 @@
 
 #include "families/platform/api/names.hpp"
 #include "families/platform/api/roles.hpp"
-#include "families/platform/controller/graph/inventory.hpp"
+#include "families/platform/plan/inventory.hpp"
 #include "kube/builtin.hpp"
 #include "kube/identity.hpp"
 #include "runtime/engine/context.hpp"

@@ -1,6 +1,8 @@
 #include "families/platform/controller/shared.hpp"
 
+#include "base/hash.hpp"
 #include "families/platform/api/names.hpp"
+#include "families/platform/render/rendering.hpp"
 #include "kube/builtin.hpp"
 
 namespace trimtab::platform {
@@ -34,6 +36,27 @@ Result<Json> transform_behind(runtime::Context& context, const kube::Resource& i
   if (!transform || kube::uid_of(*transform) != kube::label_of(crd, runtime::owner_uid_label))
     return terminal_error("TransformGone", fmt::format("the Transform {} is gone", key->text()));
   return *std::move(transform);
+}
+
+Result<std::string> installation_key(runtime::Context& context, const Settings& settings, IfAbsent if_absent) {
+  const kube::Ref ref{kube::builtin::secrets, {settings.own_namespace, checksum_key_secret}};
+  TRY(auto secret, context.get({ref.resource, ref.key.ns, ref.key.name}, ref.key));
+  if (!secret && if_absent == IfAbsent::Empty) return "";
+  if (!secret) {
+    Json fresh = kube::new_object(ref.resource, ref.key);
+    fresh["data"]["key"] = base64_encode(random_hex(32));
+    TRY_VOID(context.create_if_absent(ref.resource, fresh, "the installation has no key"));
+    TRY(secret, context.get_live(ref));
+  }
+  std::string key = kube::secret_value(secret.value_or(Json()), "key").value_or("");
+  if (key.empty()) return Error{"KeyMissing", ref.text() + " has no entry named key"};
+  return key;
+}
+
+Result<bool> is_namespace_going(runtime::Context& context, const std::string& ns) {
+  if (ns.empty()) return false;
+  TRY(const auto live, context.get_live({kube::builtin::namespaces, {.name = ns}}));
+  return !live || kube::is_deleting(*live);
 }
 
 std::optional<runtime::Outcome> pause(runtime::Context& context, bool paused) {

@@ -18,6 +18,8 @@ struct Settings {
   Strings allowed_hosts;
   std::string cue_registry = "none";
   CueLimits cue;
+  runtime::Kinds kinds;
+  std::function<Timestamp()> clock = wall_clock;
 };
 
 /// Lives as long as the family's declaration.
@@ -46,6 +48,15 @@ std::optional<kube::Key> transform_named_by(const Json& crd);
 Result<Json> transform_behind(runtime::Context& context, const kube::Resource& instances);
 /// The same, for one who has read the metadata of their CRD already.
 Result<Json> transform_behind(runtime::Context& context, const kube::Resource& instances, const Json& crd);
+
+enum class IfAbsent : std::uint8_t { Create, Empty };
+
+/// The installation's key, from `checksum_key_secret`. A restore may yet bring it, so it is made only when something
+/// new needs it.
+Result<std::string> installation_key(runtime::Context& context, const Settings& settings, IfAbsent if_absent);
+
+/// Whether the namespace is gone or going, and so takes its objects with it, and any Role or account there.
+Result<bool> is_namespace_going(runtime::Context& context, const std::string& ns);
 
 /// Sets the condition `Paused`, and gives the outcome of a reconcile that must do nothing.
 std::optional<runtime::Outcome> pause(runtime::Context& context, bool paused);

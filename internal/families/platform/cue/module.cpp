@@ -14,7 +14,7 @@ Error attributed(const Error& error, std::string_view transform) {
 
 TextMap outline_data(const Module& module) {
   TextMap data{{"definition", module.definition}, {"schema.json", to_text(module.schema)}};
-  if (!module.outdated) data["schemaVersion"] = std::to_string(schema_version);
+  data["schemaVersion"] = std::to_string(schema_version);
   if (!module.status_schema.is_null()) data["status.json"] = to_text(module.status_schema);
   if (module.observes) data["observes"] = "true";
   if (!module.instance_fields.empty()) data["instance"] = join(module.instance_fields, ",");
@@ -30,8 +30,7 @@ Result<Module> read_outline(const Json& data) {
   Module module{.definition = text_at(data, "definition"),
                 .observes = text_at(data, "observes") == "true",
                 .instance_fields = split(text_at(data, "instance"), ','),
-                .warnings = split(text_at(data, "warnings"), '\n'),
-                .outdated = is_outdated(data)};
+                .warnings = split(text_at(data, "warnings"), '\n')};
   TRY(module.schema, parse_json(text_at(data, "schema.json")));
   if (data.contains("status.json")) {
     TRY(module.status_schema, parse_json(text_at(data, "status.json")));

@@ -21,13 +21,12 @@ struct Module {
   bool observes = false;    ///< It declares `#Render.observed`.
   Strings instance_fields;  ///< Those of "labels", "annotations" and "uid" that it declares in `#Render.instance`.
   Strings warnings;
-  bool outdated = false;  ///< An earlier release has learnt all this, and loading the snapshot again would correct it.
 };
 
 /// All but the snapshot, as entries of a ConfigMap's data.
 TextMap outline_data(const Module& module);
 Result<Module> read_outline(const Json& data);
-/// As `Module::outdated`.
+/// Whether it was derived by earlier rules, so that loading its files again could give another schema.
 bool is_outdated(const Json& data);
 
 }  // namespace trimtab::platform

@@ -72,7 +72,7 @@ class SchemaWriter {
       : references_(references), use_(use), detail_(detail), values_(values) {}
 
   Result<Json> write(const Syntax& definition) {
-    TRY(Json schema, describe(flattened({.terms = {{&definition}}}, references_, work_)));
+    TRY(Json schema, describe(flattened({.options = {{&definition}}}, references_, work_)));
     if (text_at(schema, "type") != "object") return terminal_error(invalid_schema, "it must be a struct");
     schema.erase("nullable");
     // Deepest first, so that the old name of a struct also has the old names of its fields.
@@ -177,7 +177,7 @@ class SchemaWriter {
 
   /// Notes what becomes of a member that an instance leaves out. True if cue would surely refuse that.
   bool settle_absence(const Place& place, const Shape& shape, Json& member) {
-    const auto any_term = [&](const auto& holds) { return std::ranges::any_of(place.terms, holds); };
+    const auto any_term = [&](const auto& holds) { return std::ranges::any_of(place.options, holds); };
     const auto is_regular = [](const Term& term) { return is_declared_with(term, ' '); };
     const auto is_computed = [](const Term& term) {
       return term.declaration->kind == Syntax::Kind::Pattern &&
@@ -211,7 +211,7 @@ class SchemaWriter {
   const std::string* own_value(const Place& place) {
     if (place.unknown) return nullptr;
     Strings expressions;
-    for (const Term& term : place.terms) {
+    for (const Term& term : place.options) {
       const auto expression = term.certain ? references_.standalone(*term.syntax) : std::nullopt;
       if (!expression) return nullptr;
       expressions.push_back(*expression);

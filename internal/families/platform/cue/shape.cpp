@@ -77,7 +77,8 @@ class Flattener {
     }
   }
 
-  /// At least one of the terms holds. What one says of members is certain if no other takes a struct, and so for items.
+  /// At least one of the options holds. What one says of members is certain if no other takes a struct, and so for
+  /// items.
   Constraints one_of(const std::vector<Term>& choices, Shape& shape) {
     std::vector<Shape> shapes(choices.size());
     std::size_t structs = 0;
@@ -200,12 +201,12 @@ Place member_place(const Shape& shape, const std::string* label) {
   for (const Term& holder : shape.structs) {
     for (const Syntax& part : holder.syntax->parts) {
       if (part.kind == Syntax::Kind::Field && label != nullptr && part.text == *label)
-        place.terms.push_back({&part.parts.front(), holder.certain, holder.via, &part});
+        place.options.push_back({&part.parts.front(), holder.certain, holder.via, &part});
       if (part.kind == Syntax::Kind::Pattern)
-        place.terms.push_back({&part.parts.front(), holder.certain && matches_every_label(part), holder.via, &part});
+        place.options.push_back({&part.parts.front(), holder.certain && matches_every_label(part), holder.via, &part});
     }
   }
-  if (shape.open && std::ranges::none_of(place.terms, &Term::certain)) place.unknown = true;
+  if (shape.open && std::ranges::none_of(place.options, &Term::certain)) place.unknown = true;
   return place;
 }
 
@@ -221,7 +222,7 @@ std::set<std::string> Shape::labels() const {
   return all;
 }
 
-bool Shape::has_patterns() const { return !other_members().terms.empty(); }
+bool Shape::has_patterns() const { return !other_members().options.empty(); }
 
 Place Shape::member(const std::string& label) const { return member_place(*this, &label); }
 
@@ -234,7 +235,7 @@ Place Shape::items() const {
     for (const Syntax& part : list.syntax->parts) {
       const Syntax* item = &part;
       if (part.kind == Syntax::Kind::Rest) item = part.parts.empty() ? &anything : &part.parts.front();
-      place.terms.push_back({item, list.certain && list.syntax->parts.size() == 1, list.via});
+      place.options.push_back({item, list.certain && list.syntax->parts.size() == 1, list.via});
     }
   }
   return place;
@@ -243,14 +244,15 @@ Place Shape::items() const {
 Shape flattened(const Place& place, const References& references, std::size_t& work) {
   Flattener flattener(references, work);
   Shape shape{.unknown = place.unknown, .shared = place.shared};
-  // In a closed struct or a list, a value is there only because one of the terms allows it.
-  const bool is_choice = !place.unknown && !place.terms.empty() && std::ranges::none_of(place.terms, &Term::certain);
+  // In a closed struct or a list, a value is there only because one of the options allows it.
+  const bool is_choice =
+      !place.unknown && !place.options.empty() && std::ranges::none_of(place.options, &Term::certain);
   if (is_choice) {
-    std::vector<Term> choices = place.terms;
+    std::vector<Term> choices = place.options;
     for (Term& choice : choices) choice.certain = true;
     shape.constraints = flattener.one_of(choices, shape);
   }
-  for (const Term& term : place.terms) {
+  for (const Term& term : place.options) {
     Shape unused;
     const Constraints constraints = flattener.flatten(term, is_choice ? unused : shape);
     if (term.certain) shape.constraints = both(std::move(shape.constraints), constraints);
@@ -258,7 +260,7 @@ Shape flattened(const Place& place, const References& references, std::size_t& w
     if (term.declaration == nullptr) continue;
     if (!term.declaration->comment.empty()) shape.description = term.declaration->comment;
     for (const std::string_view attribute : term.declaration->attributes)
-      shape.attributes.push_back({attribute, term.certain || (is_choice && place.terms.size() == 1)});
+      shape.attributes.push_back({attribute, term.certain || (is_choice && place.options.size() == 1)});
   }
   return shape;
 }

@@ -25,7 +25,7 @@ struct Term {
 
 /// All that speaks of one value.
 struct Place {
-  std::vector<Term> terms;
+  std::vector<Term> options;
   bool unknown = false;  ///< Something that only evaluation could tell may speak of it too.
   bool shared = false;   ///< It lies within a value that `References::is_shared`.
 };

@@ -53,10 +53,8 @@ class Findings {
  public:
   explicit Findings(Graph& graph) : graph_(graph) {}
 
-  void add_mistake(const std::string& node_id, const std::string& message) {
-    // One for each node at least, since a mistake also guards its node's object.
-    if (graph_.mistakes.size() < max_findings || !std::ranges::contains(graph_.mistakes, node_id, &Mistake::node_id))
-      graph_.mistakes.push_back({node_id, message});
+  void add_mistake(const std::string& message) {
+    if (mistakes.size() < max_findings) mistakes.push_back(message);
   }
 
   void add_warning(const std::string& path, const std::string& message) {
@@ -68,7 +66,7 @@ class Findings {
       graph_.violations.push_back(warning);
   }
 
-  void check_keys_of(const Json& holder, const KeySet& own, const std::string& path, const std::string& node_id = "") {
+  void check_keys_of(const Json& holder, const KeySet& own, const std::string& path) {
     if (!holder.is_object()) return;
     for (const auto& [key, value] : holder.items()) {
       if (std::ranges::contains(own.keys, key) || (&own == &node_keys && key == "waitingFor")) continue;
@@ -76,10 +74,12 @@ class Findings {
       if (const std::string remedy = remedy_for(key, holder, own); remedy.empty()) {
         add_warning(where, "is not a key that trimtab knows, and has no effect");
       } else {
-        add_mistake(node_id, fmt::format("{}: is unknown here; {}", where, remedy));
+        add_mistake(fmt::format("{}: is unknown here; {}", where, remedy));
       }
     }
   }
+
+  Strings mistakes;
 
  private:
   Graph& graph_;
@@ -126,7 +126,7 @@ std::string order_warning(const Node& source) {
 
 }  // namespace
 
-void report_unknown_keys(const Json& output, Graph& graph) {
+Strings report_unknown_keys(const Json& output, Graph& graph) {
   Findings findings(graph);
   findings.check_keys_of(output, output_keys, "output");
   for (const Json& violation : at(output, "violations"))
@@ -134,22 +134,21 @@ void report_unknown_keys(const Json& output, Graph& graph) {
   for (const Json& node : at(output, "nodes")) {
     const std::string id = text_at(node, "id");
     const std::string path = path_of_node(id);
-    findings.check_keys_of(node, node_keys, path, id);
-    findings.check_keys_of(at(node, "applyPolicy"), policy_keys, path + ".applyPolicy", id);
-    for (const Json& check : at(node, "readyWhen"))
-      findings.check_keys_of(check, check_keys, path + ".readyWhen[]", id);
+    findings.check_keys_of(node, node_keys, path);
+    findings.check_keys_of(at(node, "applyPolicy"), policy_keys, path + ".applyPolicy");
+    for (const Json& check : at(node, "readyWhen")) findings.check_keys_of(check, check_keys, path + ".readyWhen[]");
   }
+  return findings.mistakes;
 }
 
-void report_waits(Graph& graph) {
+Strings report_waits(Graph& graph) {
   Findings findings(graph);
   for (const Node& node : graph.nodes) {
     for (const auto& [id, field] : awaited_by(node)) {
       const auto source = std::ranges::find(graph.nodes, id, &Node::id);
       if (source == graph.nodes.end()) continue;
       if (is_secret(source->object) && (field == "data" || field == "stringData")) {
-        findings.add_mistake("",
-                             fmt::format(R"({0}: waits for observed.{1}.{2}, but a module never sees a Secret's )"
+        findings.add_mistake(fmt::format(R"({0}: waits for observed.{1}.{2}, but a module never sees a Secret's )"
                                          R"(data; in a Secret's secretValues, use {{from: {{node: "{1}", key: KEY}}}})",
                                          path_of_node(node.id), id, field));
       } else if (lacks_order(graph, node, *source)) {
@@ -157,6 +156,7 @@ void report_waits(Graph& graph) {
       }
     }
   }
+  return findings.mistakes;
 }
 
 void keep_order_warnings(Graph& graph, const Json& stored_violations) {

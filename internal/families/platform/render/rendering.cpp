@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/hash.hpp"
 #include "families/platform/api/crd.hpp"
 #include "families/platform/api/defaults.hpp"
 #include "families/platform/api/locate.hpp"
@@ -16,6 +17,10 @@ namespace trimtab::platform {
 namespace {
 
 constexpr const char* last_applied_annotation = "kubectl.kubernetes.io/last-applied-configuration";
+
+constexpr std::string_view gzip_in_base64 = "H4sI";
+/// A shorter one may be in an annotation by chance.
+constexpr std::size_t shortest_telling_value = 6;
 
 bool is_own_mark(const std::string& name) {
   return name.starts_with("trimtab.dev/") || name == paused_label || name == last_applied_annotation;
@@ -37,9 +42,27 @@ Result<> add_checksum(Json& secret, const Observer& observer) {
   return {};
 }
 
+/// Tools keep a copy of what they have applied in an annotation: as it is, as JSON, or compressed.
+void drop_copies_of_data(Json& secret) {
+  Strings values;
+  for (const auto& [key, encoded] : text_map_of(at(secret, "data"))) {
+    const std::string value = base64_decode(encoded).value_or("");
+    const std::string escaped = to_text(value);
+    if (!value.empty()) values.append_range(Strings{encoded, value, escaped.substr(1, escaped.size() - 2)});
+  }
+  for (const auto& [name, text] : text_map_of(at(secret, "metadata", "annotations"))) {
+    const auto is_copied = [&](const std::string& value) {
+      return text.contains(value.size() < shortest_telling_value ? to_text(value) : value) || text == value;
+    };
+    const bool is_manifest = text.starts_with(gzip_in_base64) || text.contains(R"(ata":{)");
+    if (is_manifest || std::ranges::any_of(values, is_copied)) secret["metadata"]["annotations"].erase(name);
+  }
+}
+
 Result<Json> as_observed(Json object, const Observer& observer) {
   if (is_secret(object)) {
     TRY_VOID(add_checksum(object, observer));
+    drop_copies_of_data(object);
     for (const char* content : {"data", "stringData"}) object.erase(content);
   }
   Json& metadata = object["metadata"];
@@ -158,20 +181,25 @@ Result<Json> observe_among(const Node& node, const std::vector<Json>& objects) {
   return named.empty() ? Json() : as_observed(named.front(), observer);
 }
 
-Graph decode_output(const Field& output, const std::string& home) {
-  for (const auto& [name, field] : output["status"].members()) {
-    if (is_reserved_status(name)) field.refuse("is written by trimtab; choose another name");
+Result<Graph> decode_output(const Json& output, const std::string& home) {
+  Problems problems;
+  const Field field(output, problems, "output");
+  for (const auto& [name, member] : field["status"].members()) {
+    if (is_reserved_status(name)) member.refuse("is written by trimtab; choose another name");
   }
-  Graph graph = decode_graph(output, home);
-  report_unknown_keys(output.json(), graph);
-  report_waits(graph);
+  Graph graph = decode_graph(field, home);
+  Problems mistakes{report_unknown_keys(output, graph)};
+  mistakes.errors.append_range(report_waits(graph));
+  if (!require_compliance(graph.violations)) return graph;
+  TRY_VOID(problems.verdict("InvalidGraph"));
+  TRY_VOID(mistakes.verdict("ModuleMistake"));
   return graph;
 }
 
 void complete_render(Graph& rendered, const Json& stored_graph, const Json& observed) {
   keep_order_warnings(rendered, at(stored_graph, "spec", "violations"));
   // It matters only after a restore, and is not worth a write to clear before.
-  rendered.provisional =
+  rendered.incomplete =
       std::ranges::any_of(rendered.nodes, [&](const Node& node) { return !observed.contains(node.id); }) ||
       (true_at(stored_graph, "spec", "provisional") && !true_at(stored_graph, "status", "restored"));
   keep_undecided(rendered, stored_graph, observed);

@@ -19,7 +19,8 @@ Json instance_input(const Json& instance);
 /// Reads one object. `owned` ones carry trimtab's mark.
 using ObjectReader = std::function<Result<std::optional<Json>>(const kube::Ref& ref, bool owned)>;
 
-/// The Secret in trimtab's namespace whose entry `key` keys the checksums of Secrets that have no key of their own.
+/// The Secret in trimtab's namespace whose entry `key` is the installation's key. It keys the checksums of Secrets that
+/// have no key of their own, the seals of guarded objects and the values in graphs.
 inline constexpr const char* checksum_key_secret = "trimtab-checksum-key";
 
 /// How live objects are read.
@@ -39,9 +40,10 @@ Result<Json> observe(const Json& graph, kube::Discovery& discovery, const Observ
 /// cluster, so a checksum has a key that is no secret.
 Result<Json> observe_among(const Node& node, const std::vector<Json>& objects);
 
-/// Decodes a module's output, and refuses status fields that are trimtab's. An unknown key becomes a mistake if it
-/// looks like a slip of a known one, and otherwise a violation of severity Warning.
-Graph decode_output(const Field& output, const std::string& home);
+/// Decodes a module's output, and refuses status fields that are trimtab's. An unknown key is a `ModuleMistake` if it
+/// looks like a slip of a known one, and otherwise a violation of severity Warning. A graph that has a violation of
+/// severity Error is given whatever else is wrong, since that is what to tell.
+Result<Graph> decode_output(const Json& output, const std::string& home);
 
 /// Completes the render of a module that observes, by what it has seen and by the stored graph:
 /// - While a node has no live object, the module may have left out others for want of it. Those stay, as waiting, so

@@ -10,7 +10,7 @@ namespace trimtab::platform {
 namespace {
 
 constexpr std::size_t max_revision_size = 900 * kibibyte;
-constexpr const char* gzip_key = "files.gz";
+constexpr const char* gzip_key = "files.gz";  ///< Of formats 1 and 2.
 constexpr const char* zstd_key = "files.zst";
 
 /// Each file as its path, a NUL, its size in decimal, a NUL and its content.
@@ -34,19 +34,6 @@ Result<TextMap> unpack_files(std::string_view rest) {
     files[path] = take(static_cast<std::size_t>(size), 0);
   }
   return files;
-}
-
-struct CompressedFiles {
-  const char* key;  ///< In the ConfigMap.
-  std::string bytes;
-};
-
-/// With gzip where that leaves them within `room`, because every release can read it.
-Result<CompressedFiles> compress_files(const TextMap& files, std::size_t room) {
-  const std::string packed = pack_files(files);
-  if (std::string bytes = gzip(packed); bytes.size() <= room) return CompressedFiles{gzip_key, std::move(bytes)};
-  TRY(std::string bytes, zstd_compress(packed));
-  return CompressedFiles{zstd_key, std::move(bytes)};
 }
 
 Result<TextMap> decompress_files(const Json& binary_data) {
@@ -75,9 +62,8 @@ Result<Json> build_revision(const kube::Key& key, const Module& module) {
   TextMap data = outline_data(module);
   std::size_t outline_size = 0;
   for (const auto& [name, text] : data) outline_size += text.size();
-  TRY(const CompressedFiles files,
-      compress_files(module.snapshot.files, max_revision_size - std::min(outline_size, max_revision_size)));
-  if (const std::size_t size = files.bytes.size() + outline_size; size > max_revision_size) {
+  TRY(const std::string files, zstd_compress(pack_files(module.snapshot.files)));
+  if (const std::size_t size = files.size() + outline_size; size > max_revision_size) {
     return terminal_error("ModuleTooLarge",
                           fmt::format("the compressed module and its schema take {} KiB, and a revision holds {}",
                                       size / kibibyte, max_revision_size / kibibyte));
@@ -88,7 +74,7 @@ Result<Json> build_revision(const kube::Key& key, const Module& module) {
   revision["immutable"] = true;
   data.insert({{"format", "1"}, {"digest", digest}, {"folder", module.snapshot.folder}});
   revision["data"] = data;
-  revision["binaryData"][files.key] = base64_encode(files.bytes);
+  revision["binaryData"][zstd_key] = base64_encode(files);
   return revision;
 }
 

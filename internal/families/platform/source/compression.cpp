@@ -27,18 +27,6 @@ z_stream stream_over(std::string_view bytes) {
 
 }  // namespace
 
-std::string gzip(std::string_view bytes) {
-  z_stream stream = stream_over(bytes);
-  deflateInit2(&stream, Z_BEST_COMPRESSION, Z_DEFLATED, gzip_framing, 8, Z_DEFAULT_STRATEGY);
-  std::string output(deflateBound(&stream, bytes.size()), '\0');
-  stream.next_out = reinterpret_cast<Bytef*>(output.data());
-  stream.avail_out = static_cast<uInt>(output.size());
-  deflate(&stream, Z_FINISH);
-  output.resize(stream.total_out);
-  deflateEnd(&stream);
-  return output;
-}
-
 Result<std::string> gunzip(std::string_view bytes, std::size_t limit) {
   z_stream stream = stream_over(bytes);
   int state = inflateInit2(&stream, gzip_framing);

@@ -10,10 +10,9 @@ namespace trimtab::platform {
 
 inline bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b"); }
 
-std::string gzip(std::string_view bytes);
 Result<std::string> gunzip(std::string_view bytes, std::size_t limit);
 
-/// Slower than gzip, but it finds repetitions that are megabytes apart, as in the versions of one API.
+/// It finds repetitions that are megabytes apart, as in the versions of one API.
 Result<std::string> zstd_compress(std::string_view bytes);
 Result<std::string> zstd_decompress(std::string_view bytes, std::size_t limit);
 

@@ -142,12 +142,12 @@ std::size_t size_of_files(const TextMap& files) {
 Result<> add_dependencies(Snapshot& snapshot, const Remote& remote, const std::string& source_origin) {
   const auto declared = snapshot.files.find(module_file);
   if (declared == snapshot.files.end() || !declared->second.contains("deps")) return {};
-  const DependencyTerms& terms = remote.dependencies;
-  TRY(const Json module, terms.export_data(declared->second).during(module_file));
+  const DependencyTerms& options = remote.dependencies;
+  TRY(const Json module, options.export_data(declared->second).during(module_file));
   TRY(auto dependencies, decode(module, "CueError", decode_dependencies).during(module_file));
   if (dependencies.empty()) return {};
   TRY(const auto registries,
-      ModuleRegistries::parse(terms.setting, terms.fallback, terms.export_data).during(terms.setting_name));
+      ModuleRegistries::parse(options.setting, options.fallback, options.export_data).during(options.setting_name));
 
   for (std::size_t size = 0; Dependency& dependency : dependencies) {
     TRY(dependency.files,

@@ -41,7 +41,7 @@ struct DependencyTerms {
   ExportData export_data;
 };
 
-/// The terms of one fetch.
+/// The options of one fetch.
 struct Remote {
   Strings allowed_hosts;  ///< Names, or "*.domain". None means any.
   TextMap secret;         ///< The pull secret's data, decoded.

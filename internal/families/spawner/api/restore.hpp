@@ -1,34 +1,22 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
+#include "runtime/engine/record.hpp"
 
-#include "base/json.hpp"
-
-// A backup keeps annotations, and drops status and UIDs. So what must not be forgotten is also in an annotation, beside
-// the UID under which it was written: an object with another UID has been restored.
+// What Tasks and TaskSpawners must still know after a restore.
 namespace trimtab::spawner {
 
-/// Of a Task. See `Run`.
-inline constexpr const char* run_annotation = "trimtab.dev/run";
-/// Of a TaskSpawner. See `Tally`.
-inline constexpr const char* tally_annotation = "trimtab.dev/spawned";
+inline constexpr const char* task_finalizer = "kelos.dev/finalizer";
+/// The condition that keeps why a Task has failed.
+inline constexpr const char* failed_condition = "Failed";
+inline constexpr const char* outputs_captured = "OutputsCaptured";
 
-/// What a TaskSpawner has done.
-struct Tally {
-  std::string name;
-  std::string uid;
-  std::int64_t total = 0;     ///< `status.totalTasksCreated`.
-  std::int64_t existing = 0;  ///< How many of its Tasks there were.
-
-  /// Nothing if it has none, or is a copy under another name.
-  static std::optional<Tally> of(const Json& spawner);
-  std::string text() const;
-};
+/// Whether a Task has started, and how it has ended.
+const runtime::RecordSpec& task_record();
+/// How many Tasks a TaskSpawner has made, and how many it has.
+const runtime::RecordSpec& spawner_record();
 
 /// The TaskSpawner is from a backup, and the operator has not yet put its count and its Tasks back. Until then it must
 /// spawn nothing.
-bool awaits_restore(const Json& spawner);
+inline bool awaits_restore(const Json& spawner) { return runtime::is_restored(spawner, spawner_record()); }
 
 }  // namespace trimtab::spawner

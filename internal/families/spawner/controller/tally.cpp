@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "families/spawner/api/restore.hpp"
-#include "families/spawner/controller/task/run.hpp"
 #include "runtime/apply/ownership.hpp"
 
 namespace trimtab::spawner {
@@ -31,7 +30,7 @@ SpawnedTask spawned_task(const Json& task) {
   return {.key = kube::key_of(task),
           .finished = is_finished(task),
           .deleting = kube::is_deleting(task),
-          .restored = Run::of(task).was_restored,
+          .restored = true_at(task, "status", "restored") || runtime::is_restored(task, task_record()),
           .controller_uid = text_at(controller, "uid"),
           .has_other_controller = !controller.is_null() && !is_its_spawner};
 }
@@ -66,16 +65,7 @@ std::optional<Outcome> await_tasks(Context& context, const TaskSpawner& spawner,
   return Outcome::waiting("AwaitingRestore",
                           fmt::format("it is from a backup, and spawns nothing until {} more of its Tasks are "
                                       "restored. To spawn their items anew, remove the annotation {}",
-                                      missing, tally_annotation));
-}
-
-Result<> store_tally(Context& context, const Tally& tally) {
-  const std::string stored = kube::annotation_of(context.object(), tally_annotation);
-  if (stored == tally.text() || (stored.empty() && tally.total == 0 && tally.existing == 0)) return {};
-  Json change;
-  change["metadata"]["annotations"][tally_annotation] = tally.text();
-  TRY_VOID(context.patch(context.self(), context.object(), std::move(change), "its Tasks were counted"));
-  return {};
+                                      missing, runtime::record_annotation));
 }
 
 }  // namespace
@@ -87,7 +77,7 @@ Result<std::optional<Outcome>> keep_tally(Context& context, const TaskSpawner& s
   if (spawner.is_served_by_receiver())
     status["activeTasks"] = std::ranges::count(spawned, false, &SpawnedTask::finished);
 
-  const bool restoring = awaits_restore(context.object());
+  const bool restoring = context.restored();
   for (const SpawnedTask& task : spawned) {
     const bool is_loose = task.controller_uid != spawner.uid && !task.has_other_controller && !task.deleting;
     if (is_loose && (restoring || (task.restored && task.controller_uid.empty())))
@@ -95,20 +85,13 @@ Result<std::optional<Outcome>> keep_tally(Context& context, const TaskSpawner& s
   }
 
   const bool polls = !spawner.is_served_by_receiver() && !std::holds_alternative<CronSource>(spawner.source);
-  const Tally tally{.name = spawner.key.name,
-                    .uid = spawner.uid,
-                    .total = integer_at(status, "totalTasksCreated"),
-                    .existing = polls ? std::ranges::count(spawned, false, &SpawnedTask::deleting) : 0};
-  if (restoring) {
-    const Tally saved = Tally::of(context.object()).value_or(tally);
-    if (saved.total > tally.total) {
-      status["totalTasksCreated"] = saved.total;
-      context.checkpoint();
-      return Outcome::waiting("AwaitingRestore", "its count of Tasks is being put back");
-    }
-    if (auto awaited = await_tasks(context, spawner, polls ? saved.existing - tally.existing : 0)) return awaited;
+  const std::int64_t existing = polls ? std::ranges::count(spawned, false, &SpawnedTask::deleting) : 0;
+  if (restoring && polls) {
+    if (auto awaited = await_tasks(context, spawner, integer_at(status, "existingTasks") - existing)) return awaited;
   }
-  TRY_VOID(store_tally(context, tally));
+  context.end_restore();
+  status["existingTasks"] = existing;
+  if (existing == 0) status.erase("existingTasks");
   return std::nullopt;
 }
 

@@ -7,8 +7,8 @@
 
 namespace trimtab::spawner {
 
-/// Counts a TaskSpawner's Tasks, and keeps its `Tally` true. After a restore it works the other way round: the total
-/// goes back into the status and the Tasks get their owner again. Gives what it waits for while that is not done.
+/// Counts a TaskSpawner's Tasks. After a restore it gives them their owner again, and says what it waits for while
+/// fewer are there than were counted.
 Result<std::optional<runtime::Outcome>> keep_tally(runtime::Context& context, const TaskSpawner& spawner);
 
 }  // namespace trimtab::spawner

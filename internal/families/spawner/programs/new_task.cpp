@@ -112,7 +112,8 @@ Result<Json> render_task(const TaskSpawner& spawner, const std::string& name, co
   for (const auto& [annotation, pattern] : spawner.annotations) {
     TRY(metadata["annotations"][annotation], pattern.render(variables).during("metadata.annotations." + annotation));
   }
-  if (metadata.contains("annotations")) metadata["annotations"].erase(run_annotation);  // it is the operator's record
+  if (metadata.contains("annotations"))
+    metadata["annotations"].erase(runtime::record_annotation);  // it is the operator's
   assign_credential(spawner, task);
   TRY_VOID(decode(task, "Invalid", decode_task));
   return task;

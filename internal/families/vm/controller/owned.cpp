@@ -16,20 +16,15 @@ bool is_ours_or_inherited(const runtime::Context& context, const Json& child) {
 }
 
 Result<runtime::Removal> delete_owned_child(runtime::Context& context, const kube::Ref& child) {
-  TRY(const auto found, context.get_live(child));
+  TRY(auto found, context.get_live(child));
   if (!found) return runtime::Removal::Gone;
-
   Strings finalizers = strings_of(at(*found, "metadata", "finalizers"));
   if (std::erase(finalizers, owned_by(context.self().resource)) > 0 && is_ours_or_inherited(context, *found)) {
-    Json metadata = {{"finalizers", finalizers}};
-    if (context.ownership_of(*found) == runtime::Ownership::Inherited && !context.orphaning()) {
-      // From a backup, and not yet taken back. The finalizer shows that it is no orphan, so the claim takes its place.
-      const runtime::Owner owner{context.self(), kube::uid_of(context.object())};
-      const Json claimed = runtime::with_ownership(owner, kube::new_object(child.resource, child.key), {});
-      metadata.update(runtime::claim_of(owner, {}));
-      metadata["ownerReferences"] = runtime::owner_references_once_adopted(*found, claimed, owner);
+    // One from a backup may not have been taken back yet. The finalizer shows that it is no orphan.
+    if (!context.orphaning()) {
+      TRY(found, context.claim_child(child.resource, *found));
     }
-    TRY_VOID(context.patch(child, *found, {{"metadata", metadata}}, "its owner lets it go"));
+    TRY_VOID(context.patch(child, *found, {{"metadata", {{"finalizers", finalizers}}}}, "its owner lets it go"));
   }
   return context.delete_child(child);
 }

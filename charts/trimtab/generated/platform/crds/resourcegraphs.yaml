@@ -69,9 +69,9 @@ spec:
                             type: string
                             enum: [Delete, Orphan, Confirm]
                             description: >-
-                              Orphan leaves the object when its node or the graph goes. Confirm holds a prune or a
-                              replacement until the annotation trimtab.dev/accept-deletion names the object's UID.
-                              The default is Delete.
+                              Delete lets the object go with its node or the graph. Orphan leaves it in place. Confirm
+                              guards it: it is deleted only with consent. The default is Confirm for what may hold data,
+                              and otherwise Delete.
                           replacePolicy:
                             type: string
                             enum: [Never, IfImmutable]
@@ -102,6 +102,9 @@ spec:
                           For a Secret, by key, a part or a list of parts that are joined. A part is a string,
                           {generate: {length, rotation}} or {from: {node, key}}.
                         x-kubernetes-preserve-unknown-fields: true
+                      encrypted:
+                        type: string
+                        description: For a Secret, the values that the module gave as text. Only trimtab sets it.
                       selector:
                         type: object
                         description: For mode Observe, a label selector in place of the object's name.
@@ -111,7 +114,7 @@ spec:
                   description: The module has rendered before every node had its object, and may have left others out.
                 mistakes:
                   type: array
-                  description: Slips in the module, such as a misspelt key. With any, the graph is not Ready and prunes nothing.
+                  description: Written by trimtab 0.2 only. Each stops the graph, as a violation of severity Error does.
                   items:
                     type: object
                     properties:
@@ -206,6 +209,15 @@ spec:
                 restored:
                   type: boolean
                   description: It has taken objects back from a backup, and looks for others that were left to prune.
+                userUID: {type: string, description: 'Of the instance, or the graph itself, whose record it has taken in.'}
+                spentConsents:
+                  type: array
+                  description: The entries of trimtab.dev/accept-deletion that have been used.
+                  items: {type: string}
+                guardedObjects:
+                  type: array
+                  description: Of a hand-written graph, the guarded entries of its inventory, which outlast a restore.
+                  items: {type: object, x-kubernetes-preserve-unknown-fields: true}
                 startedAt: {type: string, format: date-time}
                 completedAt: {type: string, format: date-time}
                 nodeStates:
@@ -220,7 +232,7 @@ spec:
                       lastError: {type: string}
                       appliedAt: {type: string, format: date-time}
                       appliedHash: {type: string}
-                      uid: {type: string, description: Of the object that the node last wrote.}
+                      uid: {type: string, description: Written by trimtab 0.2 only.}
                       readyAt: {type: string, format: date-time}
                       replicasHeldBy: {type: string, description: The autoscaler to which spec.replicas is left.}
                       takenBackIn:
@@ -250,8 +262,21 @@ spec:
                       namespace: {type: string}
                       name: {type: string}
                       wave: {type: integer, description: Higher waves are deleted first.}
-                      orphan: {type: boolean, description: It outlives the graph.}
-                      confirm: {type: boolean, description: Its prune waits to be accepted.}
+                      deletionPolicy: {type: string, description: 'That of its node, unless that has none.'}
+                      guarded: {type: boolean, description: 'It is neither deleted nor made a second time without consent.'}
+                      uid: {type: string, description: 'Of the object, once it has existed.'}
+                      origin:
+                        type: string
+                        description: >-
+                          Inherited if only its marks say that it is this graph's, and Recorded if a restore has not
+                          brought it yet.
+                      accepted: {type: boolean, description: 'Its loss has been consented to, and is under way.'}
+                      neededBy:
+                        type: array
+                        description: The nodes that stay as they are while its deletion is held.
+                        items: {type: string}
+                      orphan: {type: boolean, description: Written by trimtab 0.2 and earlier.}
+                      confirm: {type: boolean, description: Written by trimtab 0.2 only.}
                       claimed: {type: boolean, description: It is adopted and no node describes it.}
                       local: {type: boolean, description: trimtab's rights over its kind reach only its namespace.}
                 conditions:

@@ -259,6 +259,9 @@ spec:
               type: object
               properties:
                 phase: {type: string, description: 'Waiting, Pending, Running, Succeeded or Failed.'}
+                turn: {type: string, description: 'On its branch: Waiting, Claimed or Held.'}
+                started: {type: boolean, description: 'It may have a Job, and is never started again.'}
+                restored: {type: boolean, description: It has come out of a backup.}
                 jobName: {type: string}
                 podName: {type: string}
                 startTime: {type: string, format: date-time}

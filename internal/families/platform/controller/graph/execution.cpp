@@ -1,70 +1,58 @@
 #include "families/platform/controller/graph/execution.hpp"
 
-#include <algorithm>
 #include <ranges>
-#include <set>
 
-#include "base/hash.hpp"
 #include "families/platform/api/locate.hpp"
-#include "families/platform/api/names.hpp"
 #include "families/platform/controller/graph/nesting.hpp"
+#include "families/platform/controller/graph/node_status.hpp"
 #include "families/platform/controller/graph/node_writer.hpp"
 #include "families/platform/controller/graph/obstacles.hpp"
-#include "families/platform/controller/graph/pruning.hpp"
-#include "families/platform/controller/graph/readiness.hpp"
-#include "families/platform/controller/graph/retirement.hpp"
-#include "families/platform/controller/graph/tally.hpp"
+#include "families/platform/controller/graph/removal.hpp"
 #include "families/platform/controller/identity.hpp"
+#include "families/platform/plan/guard.hpp"
+#include "families/platform/plan/readiness.hpp"
+#include "kube/status.hpp"
 
 namespace trimtab::platform {
 namespace {
 
-using runtime::Effect;
 using runtime::Outcome;
-
-constexpr std::size_t max_node_message = 512;
-
-/// Tells whether a node has been applied in its present form.
-std::string form_of(const Node& node) {
-  const std::string values = node.secret_values.empty() ? "" : to_text(secret_values_json(node.secret_values));
-  return sha256_hex(to_text(node.object) + values).substr(0, 16);
-}
-
-Json resource_ref_of(const kube::Ref& ref) {
-  Json written = {{"apiVersion", ref.resource.api_version()}, {"kind", ref.resource.kind}};
-  if (!ref.key.name.empty()) written["name"] = ref.key.name;
-  if (!ref.key.ns.empty()) written["namespace"] = ref.key.ns;
-  return written;
-}
 
 class Execution {
  public:
-  Execution(runtime::Context& context, const Graph& graph, const Terms& terms)
-      : context_(context),
-        graph_(graph),
-        terms_(terms),
-        served_(context, terms.subject),
-        inventory_(read_inventory(context.status())) {}
+  Execution(GraphState& state, const Graph& graph, const GraphOptions& options)
+      : state_(state), context_(state.context), graph_(graph), options_(options) {}
 
   Result<Outcome> run() {
-    // See `recover_first_inventory`. With an account, the status must also name it before anything is made.
-    const bool spec_stands_in = !context_.status().contains("inventory") && !terms_.account &&
-                                kube::generation_of(context_.object()) == 1 &&
-                                at(context_.object(), "spec").contains("sourceRef");
+    const bool is_first = !context_.status().contains("inventory") && kube::generation_of(context_.object()) == 1;
+    state_.seed(options_);
     std::vector<Result<kube::Ref>> places;
     places.reserve(graph_.nodes.size());
     for (const Node& node : graph_.nodes) {
       places.push_back(enter(node));
       if (!places.back() || !node.waiting_for.empty()) undecided_.insert(node.id);
     }
-    write_inventory(context_.status(), inventory_);
+    // See `recover_first_inventory`. With an account, the status must also name it before anything is made.
+    const bool spec_stands_in = is_first && !options_.account && options_.user.ref.resource != graphs &&
+                                std::ranges::none_of(state_.inventory | std::views::values, &Entry::guarded);
     if (inventory_grew_ && !spec_stands_in) {
       context_.checkpoint();
       return Outcome::waiting(starting_reason, "the inventory is recorded");
     }
-    auto outcome = advance_all(places);
-    write_inventory(context_.status(), inventory_);
-    return outcome;
+
+    TRY_VOID(plan_holds());
+    Json states = Json::object();
+    for (const auto& [node, place] : std::views::zip(graph_.nodes, places)) {
+      NodeStatus status(context_, node, options_.settings.clock());
+      const Result<NodeState> advanced = advance(node, place, status);
+      if (!advanced && runtime::is_interruption(advanced.error())) return advanced.error();
+      const NodeState state = advanced ? *advanced : state_after(advanced.error());
+      progress_.add(node.id, place ? place->text() : "", state);
+      states[node.id] = std::move(status).with(state);
+    }
+    context_.status()["nodeStates"] = std::move(states);
+    note_dependents();
+    return conclude();
   }
 
  private:
@@ -75,235 +63,265 @@ class Execution {
     if (ref.resource.namespaced && ref.key.ns.empty())
       return invalid("object.metadata.namespace is required, since a cluster-scoped instance has none to give");
     const std::string name = identity(ref);
-    if (const auto [first, fresh] = makers_.emplace(name, node.id); !fresh && node.selector.is_null())
-      return terminal_error("InvalidGraph", fmt::format("{} is also node {}", ref.text(), first->second));
-    TRY_VOID(terms_.permit(ref, node));
-    if (node.only_reads()) {
-      mirrored_.insert(name);
-      return ref;
-    }
-    if (!inventory_.contains(name)) {
+    if (const auto [first, fresh] = makers_.emplace(name, &node); !fresh && node.selector.is_null())
+      return terminal_error("InvalidGraph", fmt::format("{} is also node {}", ref.text(), first->second->id));
+    TRY_VOID(options_.permit(ref, node));
+    if (node.only_reads()) return ref;
+
+    if (!state_.inventory.contains(name)) {
       // An entry for something that trimtab may not even read would block the teardown.
-      TRY_VOID(context_.get(terms_.children_like(ref), ref.key));
+      TRY_VOID(context_.get(children_like(ref, options_.watch_locally), ref.key));
       inventory_grew_ = true;
     }
-    // The misspelt key may have been meant to keep the object, and leaves the render together with its node.
-    const bool is_doubtful = std::ranges::contains(graph_.mistakes, node.id, &Mistake::node_id);
-    inventory_[name] = {.node_id = node.id,
-                        .ref = ref,
-                        .wave = node.wave,
-                        .orphan = node.deletion == Deletion::Orphan,
-                        .claimed = node.mode == Mode::Claim,
-                        .local = terms_.watch_locally,
-                        .confirm = node.deletion == Deletion::Confirm || is_doubtful};
+    Entry& entry = state_.inventory[name];
+    const bool has_data =
+        entry.has_existed() && entry.policy == node.deletion ? entry.guarded : may_hold_data(context_.kinds(), node);
+    entry.node_id = node.id;
+    entry.ref = ref;
+    entry.wave = node.wave;
+    entry.policy = node.deletion;
+    entry.guarded = is_guarded(node.deletion, has_data);
+    entry.claimed = node.mode == Mode::Claim;
+    entry.local = options_.watch_locally;
     return ref;
   }
 
-  Result<Outcome> advance_all(const std::vector<Result<kube::Ref>>& places) {
-    if (served_.is_from_backup()) context_.status()["restored"] = true;
-    TRY_VOID(look_for_strays());
-    Json states = Json::object();
-    for (const auto& [node, place] : std::views::zip(graph_.nodes, places)) {
-      TRY(states[node.id], advance(node, place));
-    }
-    context_.status()["nodeStates"] = std::move(states);
-    TRY_VOID(look_for_strays());
-    TRY_VOID(require_no_mistakes(graph_));
-    if (auto outcome = tally_.outcome()) return *std::move(outcome);
+  /// The entries that no node writes any more, and those of which that is not yet known.
+  struct Unwritten {
+    std::vector<Entry> leaving;
+    std::vector<Entry> undecided;
+  };
 
-    const auto lingering = prune_now(leaving());
-    if (!lingering && is_wait(lingering.error()))
-      return Outcome::waiting(lingering.error().reason, lingering.error().message);
-    if (!lingering) return lingering.error();
-    if (!lingering->empty()) return Outcome::waiting("Pruning", "waiting for " + summary_of(*lingering) + " to go");
+  Unwritten unwritten() const {
+    const bool awaits_full_render = graph_.incomplete && true_at(context_.status(), "restored");
+    Unwritten entries;
+    for (auto [name, entry] : state_.inventory) {
+      const auto maker = makers_.find(name);
+      const bool is_read = maker != makers_.end() && maker->second->only_reads();
+      if (maker != makers_.end() && !is_read) continue;
+      if (entry.claimed || is_read) entry.policy = Deletion::Orphan;
+      (awaits_full_render || undecided_.contains(entry.node_id) ? entries.undecided : entries.leaving)
+          .push_back(std::move(entry));
+    }
+    return entries;
+  }
+
+  Result<RemovalPlan> plan_prune(std::vector<Entry> entries) {
+    std::vector<Entry> staying;
+    for (Entry& entry : entries) {
+      TRY(const bool handed_over, hand_over(state_, entry).during("node " + entry.node_id));
+      if (!handed_over) staying.push_back(std::move(entry));
+    }
+    TRY(auto candidates, observe_candidates(state_.reader, state_.owner, staying));
+    for (const Candidate& each : candidates) {
+      Entry& entry = state_.inventory.at(identity(each.entry.ref));
+      // Its coming or going may end a hold.
+      std::ignore = context_.get(children_like(entry.ref, entry.local), entry.ref.key);
+      if (each.uid.empty() || (entry.origin != Entry::Origin::Recorded && entry.uid == each.uid)) continue;
+      entry.uid = each.uid;
+      entry.origin = Entry::Origin::Inherited;
+    }
+    return plan_removals(std::move(candidates), Cause::Prune, state_.consent);
+  }
+
+  /// Before any node is written, since what depended on a held object must not change.
+  Result<> plan_holds() {
+    TRY_VOID(enter_unlisted());
+    Unwritten entries = unwritten();
+    std::erase_if(entries.leaving, std::not_fn(&Entry::may_be_held));
+    TRY(held_, plan_prune(std::move(entries.leaving)));
+    for (const Entry& entry : entries.undecided) keep_dependents(held_, entry, state_.consent);
+    return {};
+  }
+
+  Result<> enter_unlisted() {
+    if (!true_at(context_.status(), "restored") || graph_.incomplete) return {};
+    return state_.enter_unlisted(options_);
+  }
+
+  void note_dependents() {
+    std::map<std::string, Entry*> guarded;
+    for (const auto& [name, node] : makers_) {
+      const auto entry = state_.inventory.find(name);
+      if (entry == state_.inventory.end() || node->only_reads()) continue;
+      if (entry->second.guarded) guarded[node->id] = &entry->second;
+      if (!entry->second.guarded) entry->second.needed_by.clear();
+    }
+    for (auto& [id, dependents] : dependents_of(graph_.nodes, std::ranges::to<std::set>(guarded | std::views::keys))) {
+      Strings& needed_by = guarded.at(id)->needed_by;
+      // A node whose new form is not applied yet still needs what it needed.
+      for (const std::string& earlier : needed_by) {
+        if (outdated_.contains(earlier) && !std::ranges::contains(dependents, earlier)) dependents.push_back(earlier);
+      }
+      needed_by = std::move(dependents);
+    }
+  }
+
+  Result<Outcome> conclude() {
+    if (progress_.all_ready()) {
+      TRY_VOID(enter_unlisted());
+      const Unwritten entries = unwritten();
+      TRY(held_, plan_prune(entries.leaving));
+      TRY(const Strings lingering, prune(held_));
+      if (!lingering.empty() && held_.holds.empty())
+        return Outcome::waiting("Pruning", "waiting for " + summary_of(lingering) + " to go");
+      if (!entries.undecided.empty())
+        return Outcome::waiting("NodeWaiting", "waiting for the module to see all objects");
+    }
+    if (auto outcome = progress_.outcome(held_.holds, options_.user.ref, state_.consent)) return *std::move(outcome);
     return Outcome::ready("Completed", fmt::format("{0} of {0} nodes are ready", graph_.nodes.size()));
   }
 
-  /// Gives the node's new state. Only a failure of the whole reconcile is an error.
-  Result<Json> advance(const Node& node, const Result<kube::Ref>& place) {
-    Json state = at(context_.status(), "nodeStates", node.id);
-    if (!state.is_object()) state = Json::object();
-    const Json ready_at = at(state, "readyAt");
-    for (const char* passing : {"message", "lastError", "readyAt"}) state.erase(passing);
-    const auto show = [&](const char* phase, const std::string& message) {
-      state.update({{"phase", phase}, {"message", truncate(message, max_node_message)}});
-      return state;
-    };
-
-    // Its object, if it has one, stays as it is: nothing is pruned while a node waits.
-    if (!node.waiting_for.empty()) {
-      tally_.add_wait(fmt::format("node {} is waiting for {}", node.id, truncate(node.waiting_for, max_node_message)));
-      return show("Pending", "waiting for " + node.waiting_for);
-    }
-    Strings awaited = node.depends_on;
-    std::erase_if(awaited, [&](const std::string& id) { return settled_.contains(id); });
-    // What has been applied in this very form is kept right, even while something that it depends on is down.
-    if (!awaited.empty() && text_at(state, "appliedHash") != form_of(node))
-      return show("Pending", "waiting for " + join(awaited, ", "));
-
-    bool checks_hold = false;
-    const auto unmet = place ? realise_making_way(node, *place, state, checks_hold) : place.error();
-    if (checks_hold && awaited.empty()) settled_.insert(node.id);
-    if (unmet && *unmet) {
-      const std::string lack = truncate(**unmet, 2000);
-      tally_.add_wait(fmt::format("node {} ({}) is waiting: {}", node.id, place->text(), lack));
-      return show("WaitingReady", lack);
-    }
-    if (unmet) {
-      state["phase"] = node.mode == Mode::Mirror || node.mode == Mode::Claim ? "Adopted" : "Ready";
-      state["readyAt"] = ready_at.is_null() ? Json(format_time(wall_clock())) : ready_at;
-      return state;
-    }
-    const Error& error = unmet.error();
-    if (runtime::is_interruption(error)) return error;
-    if (is_wait(error)) {
-      tally_.add_wait(node.id, error);
-      return show("Pending", error.message);
-    }
-    tally_.add_failure(node.id, error);
-    count_nodes(context_, "failed");
-    state.update({{"phase", "Error"}, {"lastError", truncate(error.message, max_node_message)}});
-    return state;
+  Result<Strings> prune(const RemovalPlan& plan) {
+    const std::size_t before = state_.inventory.size();
+    auto lingering = remove_objects(state_, plan.steps);
+    if (before > state_.inventory.size()) count_nodes(context_, "pruned", before - state_.inventory.size());
+    return lingering;
   }
 
-  Result<Unmet> realise_making_way(const Node& node, const kube::Ref& ref, Json& state, bool& checks_hold) {
-    auto unmet = realise(node, ref, state, checks_hold);
-    if (unmet || !graph_.mistakes.empty() || runtime::is_interruption(unmet.error())) return unmet;
-    TRY(const auto obstacles, obstacles_to(context_, terms_, node, ref, unmet.error(), leaving()));
-    if (obstacles.empty()) return unmet;
-    TRY(const Strings lingering, prune_now(obstacles));
-    if (!lingering.empty()) return Unmet(summary_of(lingering) + " is making way");
-    return realise(node, ref, state, checks_hold);
+  NodeState state_after(const Error& error) {
+    // One that is not terminal is about an object that no watch covers, and must be retried.
+    if (error.is(reasons::awaiting_secret_value) || (error.is(runtime::reasons::child_terminating) && error.terminal))
+      return Waiting{error.message};
+    if (!error.is(runtime::reasons::child_missing)) return error;
+    context_.checkpoint();  // to plan again
+    return Waiting{error.message};
   }
 
-  /// Brings one node about, and gives what it lacks to be ready. `checks_hold` tells whether its dependents may go on.
-  Result<Unmet> realise(const Node& node, const kube::Ref& ref, Json& state, bool& checks_hold) {
-    TRY(const std::vector<Json> objects, node.only_reads() ? read(node, ref, state) : write(node, ref, state));
-    if (objects.empty() && node.selector.is_null()) return Unmet("it does not exist");
-    state["appliedHash"] = form_of(node);
+  Result<NodeState> advance(const Node& node, const Result<kube::Ref>& place, NodeStatus& status) {
+    NodeFacts facts{.awaited = node.depends_on, .applied = status.is_applied(), .kept = held_.keeps(node.id)};
+    std::erase_if(facts.awaited, [&](const std::string& id) { return settled_.contains(id); });
+    if (!facts.applied) outdated_.insert(node.id);
+    const bool has_its_turn = node.waiting_for.empty() && (facts.awaited.empty() || facts.applied);
+    if (has_its_turn && !place) return place.error();
+
+    Entry* entry = has_its_turn && !node.only_reads() ? &state_.inventory.at(identity(*place)) : nullptr;
+    Json known;
+    if (entry != nullptr) {
+      TRY(known, observe_object(node, *entry));
+      facts.exists = !known.is_null();
+      facts.unseen =
+          graph_.incomplete && facts.exists && (is_from_backup(state_.owner, known) || status.was_taken_back());
+      status.note_taken_back(facts.unseen);
+    }
+    const NodeStep step = plan_node(node, entry, facts, state_.consent);
+    if (const auto* waiting = std::get_if<Waiting>(&step)) return *waiting;
+    if (const auto* hold = std::get_if<Hold>(&step)) return *hold;
+    if (const auto* acceptance = std::get_if<Acceptance>(&step)) return accept(*entry, *acceptance);
+    if (entry == nullptr) return read(node, *place, facts, status);
+
+    auto written = write(node, *entry, known, step, facts, status);
+    if (written || runtime::is_interruption(written.error())) return written;
+    TRY(const auto obstacles, obstacles_to(state_, options_, node, *place, written.error(), unwritten().leaving));
+    if (obstacles.empty()) return written;
+    TRY(const RemovalPlan plan, plan_prune(obstacles));
+    if (!plan.holds.empty()) return Waiting{plan.holds.front().ref.text() + " is in its way"};
+    TRY(const Strings lingering, prune(plan));
+    if (!lingering.empty()) return Waiting{.message = summary_of(lingering) + " is making way", .has_object = true};
+    return write(node, *entry, known, step, facts, status);
+  }
+
+  /// Null if there is none. Where that matters, it is on the API server's word: the cache has only labelled objects.
+  Result<Json> observe_object(const Node& node, const Entry& entry) {
+    const kube::Ref& ref = entry.ref;
+    TRY(auto known, context_.get(children_like(ref, entry.local), ref.key));
+    if (!known && node.mode == Mode::Claim) {
+      TRY(known, context_.get({ref.resource, ref.key.ns, ref.key.name}, ref.key));
+    } else if (!known && (entry.guarded || context_.kinds().of(ref.resource).holds_data || held_.keeps(node.id))) {
+      TRY(known, context_.get_live(ref));
+    }
+    return std::move(known).value_or(Json());
+  }
+
+  NodeState accept(const Entry& entry, const Acceptance& acceptance) {
+    state_.accept(entry, acceptance);
+    return Waiting{"the consent is being recorded"};
+  }
+
+  Result<NodeState> write(const Node& node, Entry& entry, const Json& known, const NodeStep& step,
+                          const NodeFacts& facts, NodeStatus& status) {
+    const std::string uid = entry.uid;
+    TRY(const auto result, write_node(state_, options_, secrets_, node, entry, known, step));
+    if (const auto* waiting = std::get_if<Waiting>(&result)) return *waiting;
+    if (const auto* hold = std::get_if<Hold>(&result)) return *hold;
+    if (const auto* acceptance = std::get_if<Acceptance>(&result)) return accept(entry, *acceptance);
+
+    const auto& written = std::get<Written>(result);
+    if (written.from_backup) context_.status()["restored"] = true;
+    const auto* keep = std::get_if<Keep>(&step);
+    status.note_written(entry.ref, written, /*in_this_form=*/keep == nullptr);
+    if (keep == nullptr) outdated_.erase(node.id);
+    // No dependent may put data into it before the status knows that it has existed.
+    const auto needs_it = [&](const Node& other) { return std::ranges::contains(other.depends_on, node.id); };
+    if (entry.guarded && uid.empty() && std::ranges::any_of(graph_.nodes, needs_it)) {
+      context_.checkpoint();
+      return Waiting{.message = "it is being recorded", .has_object = true};
+    }
+    TRY(const NodeState state, assess(node, entry.ref, {written.applied.object}, facts));
+    return keep != nullptr ? NodeState(Waiting{keep->why}) : state;
+  }
+
+  /// `resourceRef` is what lets the module see an object, so it is set only once the right to it has been shown.
+  Result<NodeState> read(const Node& node, const kube::Ref& ref, const NodeFacts& facts, NodeStatus& status) {
+    if (options_.account) {
+      const Result<> readable = require_readable(context_.api_reader(), *options_.account, ref);
+      if (!readable && kube::is_blocked(readable.error())) status.note_unreadable();
+      TRY_VOID(readable);
+    }
+    status.note_readable(ref);
+    std::vector<Json> objects;
+    if (node.selector.is_null()) {
+      TRY(auto live, context_.get({ref.resource, ref.key.ns, ref.key.name}, ref.key));
+      if (!live) return Waiting{.message = "it does not exist", .has_object = true};
+      objects.push_back(*std::move(live));
+    } else {
+      TRY(const auto selector, kube::LabelSelector::from_json(node.selector));
+      TRY(objects, context_.list({ref.resource, ref.key.ns}, selector));
+      if (objects.size() > max_selected)
+        return invalid(fmt::format("its selector matches more than {} objects; narrow it", max_selected));
+    }
+    status.note_read();
+    return assess(node, ref, objects, facts);
+  }
+
+  Result<NodeState> assess(const Node& node, const kube::Ref& ref, const std::vector<Json>& objects,
+                           const NodeFacts& facts) {
     if (is_secret(node.object) && node.selector.is_null()) secrets_[node.id] = objects.front();
     Unmet unmet;
     for (const Json& live : objects) {
       TRY(unmet, unmet_check(node.ready_when, live));
       if (unmet) break;
     }
-    checks_hold = !unmet;
-    if (node.only_reads() || node.mode == Mode::Claim) return unmet;
-    TRY(const bool nested, is_instance_kind(context_, ref.resource));
-    TRY(Unmet regardless, unmet_regardless(objects.front(), nested));
-    return unmet ? unmet : regardless;
-  }
-
-  /// `resourceRef` is what lets the module see an object, so it is set only once the right to it has been shown.
-  Result<std::vector<Json>> read(const Node& node, const kube::Ref& ref, Json& state) {
-    state.erase("uid");
-    if (terms_.account) {
-      const Result<> readable = require_readable(context_.api_reader(), *terms_.account, ref);
-      if (!readable && kube::is_blocked(readable.error())) state.erase("resourceRef");
-      TRY_VOID(readable);
+    if (!unmet && facts.awaited.empty()) settled_.insert(node.id);
+    if (!node.only_reads() && node.mode != Mode::Claim) {
+      TRY(const bool nested, is_instance_kind(context_, ref.resource));
+      TRY(Unmet regardless, unmet_regardless(objects.front(), nested));
+      if (!unmet) unmet = std::move(regardless);
     }
-    state["resourceRef"] = resource_ref_of(ref);
-    if (!node.selector.is_null()) return read_selected(node, ref);
-    TRY(auto live, context_.get({ref.resource, ref.key.ns, ref.key.name}, ref.key));
-    if (!live) return std::vector<Json>();
-    if (node.mode == Mode::Mirror && !true_at(state, "adopted")) {
-      state["adopted"] = true;
-      count_adoption(context_, "Mirror");
-    }
-    return std::vector<Json>(1, *std::move(live));
+    if (unmet) return Waiting{.message = *unmet, .has_object = true};
+    return Ready();
   }
 
-  Result<std::vector<Json>> read_selected(const Node& node, const kube::Ref& place) {
-    TRY(const auto selector, kube::LabelSelector::from_json(node.selector));
-    TRY(auto objects, context_.list({place.resource, place.key.ns}, selector));
-    if (objects.size() <= max_selected) return objects;
-    return invalid(fmt::format("its selector matches more than {} objects; narrow it", max_selected));
-  }
-
-  Result<std::vector<Json>> write(const Node& node, const kube::Ref& ref, Json& state) {
-    TRY(auto known, context_.get(terms_.children_like(ref), ref.key));
-    if (!known && node.mode == Mode::Claim) {
-      TRY(known, context_.get({ref.resource, ref.key.ns, ref.key.name}, ref.key));
-      if (!known) return std::vector<Json>();
-    }
-    // The module has not seen a restored object yet, and what it renders meanwhile could roll the pods twice.
-    const std::int64_t generation = kube::generation_of(context_.object());
-    std::optional<Node> untouched;
-    if (graph_.provisional && known &&
-        (is_from_backup(context_, *known) || integer_at(state, "takenBackIn") == generation)) {
-      untouched.emplace(node).mode = Mode::Create;
-      state["takenBackIn"] = generation;
-      tally_.add_wait(fmt::format("node {} is taken back, and waits for the module to see all objects", node.id));
-    } else {
-      state.erase("takenBackIn");
-    }
-    TRY(Written written, write_node(context_, terms_, served_, secrets_, untouched ? *untouched : node, ref,
-                                    known.value_or(Json()), text_at(state, "uid")));
-    const auto& [effect, object, replicas_held_by] = written.applied;
-    if (written.from_backup) context_.status()["restored"] = true;
-
-    static constexpr std::array effects{"unchanged", "created", "adopted", "changed", "repaired", "replaced"};
-    if (effect != Effect::Unchanged) count_nodes(context_, effects.at(static_cast<std::size_t>(effect)));
-    if ((effect != Effect::Unchanged && effect != Effect::Repaired) || !state.contains("appliedAt"))
-      state["appliedAt"] = format_time(wall_clock());
-    if (effect == Effect::Adopted) {
-      state.update({{"adopted", true}, {"previousManagers", written.earlier_managers}});
-      count_adoption(context_, "TakeOwnership");
-    }
-    state["resourceRef"] = resource_ref_of(ref);
-    state["uid"] = kube::uid_of(object);
-    state["replicasHeldBy"] = replicas_held_by;
-    if (replicas_held_by.empty()) state.erase("replicasHeldBy");
-    return std::vector<Json>(1, object);
-  }
-
-  /// Once in a reconcile, as soon as the graph is known to be from a backup.
-  Result<> look_for_strays() {
-    if (!true_at(context_.status(), "restored") || graph_.provisional || std::exchange(has_looked_for_strays_, true))
-      return {};
-    std::vector<Json> kinds = served_.kinds();
-    for (const Entry& entry : inventory_ | std::views::values) kinds.push_back(resource_ref_of(entry.ref));
-    return enter_strays(context_, terms_, kinds, inventory_);
-  }
-
-  /// The entries that no node writes any more.
-  std::vector<Entry> leaving() const {
-    std::vector<Entry> entries;
-    for (auto [name, entry] : inventory_) {
-      if (undecided_.contains(entry.node_id) || (makers_.contains(name) && !mirrored_.contains(name))) continue;
-      entry.orphan |= entry.claimed || mirrored_.contains(name);
-      entries.push_back(std::move(entry));
-    }
-    return entries;
-  }
-
-  Result<Strings> prune_now(const std::vector<Entry>& entries) {
-    if (entries.empty()) return Strings();
-    const std::size_t before = inventory_.size();
-    auto lingering = prune(context_, terms_, served_, inventory_, entries);
-    if (before > inventory_.size()) count_nodes(context_, "pruned", before - inventory_.size());
-    return lingering;
-  }
-
+  GraphState& state_;
   runtime::Context& context_;
   const Graph& graph_;
-  const Terms& terms_;
-  ServedRecord served_;
-  Inventory inventory_;
+  const GraphOptions& options_;
   bool inventory_grew_ = false;
-  bool has_looked_for_strays_ = false;
-  TextMap makers_;  ///< The node of each identity.
-  std::set<std::string> mirrored_;
-  std::set<std::string> undecided_;  ///< Nodes whose object is not known in this reconcile.
-  std::set<std::string> settled_;    ///< Nodes whose checks hold, as do those of all that they depend on.
+  std::map<std::string, const Node*> makers_;  ///< By the identity of their object.
+  std::set<std::string> undecided_;            ///< Nodes whose object is not known in this reconcile.
+  std::set<std::string> settled_;              ///< Nodes whose checks hold, as do those of all that they depend on.
+  std::set<std::string> outdated_;             ///< Nodes that have not been applied in their present form.
+  RemovalPlan held_;
   LiveSecrets secrets_;
-  Tally tally_;
+  Progress progress_;
 };
 
 }  // namespace
 
-Result<Outcome> execute(runtime::Context& context, const Graph& graph, const Terms& terms) {
-  return Execution(context, graph, terms).run();
+Result<Outcome> execute(GraphState& state, const Graph& graph, const GraphOptions& options) {
+  auto outcome = Execution(state, graph, options).run();
+  state.store();
+  return outcome;
 }
 
 }  // namespace trimtab::platform

@@ -4,8 +4,7 @@
 
 #include "families/platform/api/locate.hpp"
 #include "families/platform/api/names.hpp"
-#include "families/platform/controller/graph/inventory.hpp"
-#include "families/platform/controller/instance_reconciler.hpp"
+#include "families/platform/plan/inventory.hpp"
 
 namespace trimtab::platform {
 namespace {
@@ -13,15 +12,6 @@ namespace {
 using runtime::Context;
 
 constexpr std::size_t max_lineage = 16;
-
-/// Nothing for a kind that no Transform has generated.
-Result<std::optional<Json>> transform_of_kind(Context& context, const kube::Resource& resource) {
-  if (!resource.group.contains('.')) return std::nullopt;
-  auto transform = transform_behind(context, resource);
-  if (transform) return std::optional<Json>(*std::move(transform));
-  if (transform.error().terminal) return std::nullopt;
-  return transform.error();
-}
 
 /// The graph whose mark the object carries and whose inventory has it. Either alone could be a tenant's work.
 Result<std::optional<Json>> graph_holding(Context& context, const kube::Ref& ref, const Json& live) {
@@ -70,15 +60,9 @@ Result<Lineage> lineage_of(Context& context, const Json& graph) {
 }  // namespace
 
 Result<bool> is_instance_kind(Context& context, const kube::Resource& resource) {
-  TRY(const auto transform, transform_of_kind(context, resource));
-  return transform.has_value();
-}
-
-Result<std::optional<Json>> graph_of_nested(Context& context, const kube::Ref& instance) {
-  TRY(const auto transform, transform_of_kind(context, instance.resource));
-  if (!transform) return std::nullopt;
-  const std::string ns = instance.key.ns.empty() ? kube::key_of(*transform).ns : instance.key.ns;
-  return context.get({graphs}, {ns, graph_name(instance)});
+  if (context.kinds().of(resource).built_in) return false;
+  TRY(const auto crd, context.get(generated_crds(), {.name = resource.full_name()}));
+  return crd && transform_named_by(*crd);
 }
 
 Result<kube::Ref> source_of(kube::Discovery& discovery, const Json& graph) {
@@ -87,22 +71,32 @@ Result<kube::Ref> source_of(kube::Discovery& discovery, const Json& graph) {
                 {kube::key_of(graph).ns, text_at(source, "name")});
 }
 
-Result<bool> is_given_up_by_relative(Context& context, const kube::Ref& ref, const Json& live) {
+Result<std::optional<Entry>> given_up_by_relative(Context& context, const kube::Ref& ref, const Json& live) {
   TRY(const auto holder, graph_holding(context, ref, live));
-  if (!holder) return false;
+  if (!holder) return std::nullopt;
   TRY(const Lineage ours, lineage_of(context, context.object()));
   TRY(const Lineage theirs, lineage_of(context, *holder));
-  if (ours.is_leaving || kube::uid_of(ours.graphs.back()) != kube::uid_of(theirs.graphs.back())) return false;
-  return theirs.is_leaving || !has_node_for(*holder, ref);
+  if (ours.is_leaving || kube::uid_of(ours.graphs.back()) != kube::uid_of(theirs.graphs.back())) return std::nullopt;
+  if (!theirs.is_leaving && has_node_for(*holder, ref)) return std::nullopt;
+  return read_inventory(at(*holder, "status")).at(identity(ref));
 }
 
-Result<std::optional<Json>> heir_of(Context& context, const kube::Ref& ref) {
+Result<std::optional<Json>> outer_graph_wanting(Context& context, const kube::Ref& ref) {
   TRY(Lineage lineage, lineage_of(context, context.object()));
-  const auto heir = std::find_if(lineage.graphs.begin() + 1, lineage.graphs.end(), [&](const Json& graph) {
+  const auto outer = std::find_if(lineage.graphs.begin() + 1, lineage.graphs.end(), [&](const Json& graph) {
     return !kube::is_deleting(graph) && has_node_for(graph, ref);
   });
-  if (heir == lineage.graphs.end()) return std::nullopt;
-  return std::optional<Json>(std::move(*heir));
+  if (outer == lineage.graphs.end()) return std::nullopt;
+  return std::optional<Json>(std::move(*outer));
+}
+
+Result<Consent> consent_to_deletion(Context& context, const kube::Ref& ref, const Json& instance) {
+  Consent consent = Consent::of(instance, {});
+  TRY(const auto outer, graph_holding(context, ref, instance));
+  if (!outer) return consent;
+  const Entry entry = read_inventory(at(*outer, "status")).at(identity(ref));
+  consent.unprotected |= entry.accepted && entry.uid == kube::uid_of(instance);
+  return consent;
 }
 
 }  // namespace trimtab::platform

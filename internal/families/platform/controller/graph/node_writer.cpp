@@ -1,135 +1,214 @@
 #include "families/platform/controller/graph/node_writer.hpp"
 
 #include "families/platform/controller/graph/adoption.hpp"
-#include "families/platform/controller/graph/confirmation.hpp"
+#include "families/platform/controller/graph/moving_in.hpp"
 #include "families/platform/controller/graph/nesting.hpp"
-#include "families/platform/controller/graph/predecessor.hpp"
-#include "families/platform/controller/graph/retirement.hpp"
+#include "families/platform/controller/graph/removal.hpp"
+#include "families/platform/plan/guard.hpp"
+#include "kube/status.hpp"
 
 namespace trimtab::platform {
 namespace {
 
 class NodeWriter {
  public:
-  NodeWriter(runtime::Context& context, const Terms& terms, ServedRecord& served, const Node& node,
-             const kube::Ref& ref, const Json& known, std::string written_uid)
-      : context_(context),
-        terms_(terms),
-        served_(served),
+  NodeWriter(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Node& node, Entry& entry,
+             const Json& known, const NodeStep& step)
+      : state_(state),
+        context_(state.context),
+        options_(options),
+        secrets_(secrets),
         node_(node),
-        ref_(ref),
+        entry_(entry),
         known_(known),
-        written_uid_(std::move(written_uid)),
+        keeps_(std::holds_alternative<Keep>(step)),
         policy_{.may_adopt = [this](const Json& existing) { return may_adopt(existing); },
                 .adopt_by_force = node.force,
-                .link = outlives_graph(node) || is_protected(known) ? runtime::Link::None : runtime::Link::Controller,
+                .must_exist = keeps_ || std::get<Apply>(step).must_exist,
                 .field_manager = node.field_manager,
-                .create_only = node.mode == Mode::Create,
-                .watch = terms.watch_locally ? runtime::Watch::InNamespace : runtime::Watch::Everywhere,
+                .create_only = node.mode == Mode::Create || keeps_,
+                .watch = options.watch_locally ? runtime::Watch::InNamespace : runtime::Watch::Everywhere,
                 .confidential = !node.secret_values.empty(),
-                .write_as = terms.account} {
-    if (node.replace_if_immutable) policy_.may_replace = [this](const Json& existing) { return may_replace(existing); };
-    if (served.awaits(node, ref)) policy_.may_create = [this] { return Result<>(served_.missing(ref_)); };
-  }
+                .write_as = options.account} {}
 
-  Result<Written> write(const LiveSecrets& secrets) && {
-    auto applied =
-        node_.secret_values.empty() ? context_.apply(ref_.resource, node_.object, policy_) : apply_secret(secrets);
-    if (!applied && applied.error().is(runtime::reasons::immutable_field))
-      applied.error().message += "; set applyPolicy.replacePolicy: IfImmutable to have it deleted and made again";
-    TRY(written_.applied, std::move(applied));
-    Json& live = written_.applied.object;
-    TRY(live, complete_marks(std::move(live)));
-    TRY(live, keep_from_helm(context_, terms_, ref_, std::move(live)));
-    // Before any dependent can use it.
-    TRY_VOID(is_irreplaceable(node_, live) ? served_.add(ref_) : served_.remove({ref_}));
-    return std::move(written_);
+  WriteResult write() && {
+    TRY_VOID(prepare());
+    if (is_secret(object_) && !(policy_.create_only && !known_.is_null())) {
+      TRY(const std::string lost_key, fill());
+      const auto loss = lost_key.empty()
+                            ? std::nullopt
+                            : judge_loss(entry_, Hold::Why::LosesValue, ", under the key " + lost_key, state_.consent);
+      if (loss) return std::visit([](auto step) -> WriteResult { return step; }, *loss);
+    }
+    auto applied = apply();
+    if (applied) return finish(*std::move(applied));
+    if (!applied.error().is(runtime::reasons::immutable_field)) return applied.error();
+    if (node_.replace_if_immutable) return replace();
+    applied.error().message += entry_.guarded
+                                   ? "; keep its value"
+                                   : "; set applyPolicy.replacePolicy: IfImmutable to have it deleted and made again";
+    return applied.error();
   }
 
  private:
-  Result<runtime::Applied> apply_secret(const LiveSecrets& secrets) {
-    if (policy_.create_only && !known_.is_null()) return context_.apply(ref_.resource, node_.object, policy_);
-    auto filled = fill_secret(node_, known_, secrets);
-    // A value is made only on the API server's word that there is none.
-    if (known_.is_null() || (filled && filled->has_new_values)) {
-      TRY(auto live, context_.get_live(ref_));
-      known_ = live.value_or(Json());
-      filled = fill_secret(node_, known_, secrets);
-    }
-    if (!filled) return filled.error();
-    auto applied = context_.apply(ref_.resource, filled->object, policy_);
-    return applied ? std::move(applied) : redacted(applied.error(), filled->values);
-  }
+  /// Decides on the marks, by what the object is going to be.
+  Result<> prepare() {
+    // Only the live object of a nested instance tells what it holds.
+    const bool by_live_object = !known_.is_null() && (policy_.create_only || node_.mode == Mode::Claim ||
+                                                      !state_.reader.kinds.of(entry_.ref.resource).built_in);
+    TRY(const bool has_data, holds_data(state_.reader, entry_.ref.resource, by_live_object ? known_ : node_.object));
+    guarded_ = is_guarded(node_.deletion, has_data || generates(node_.secret_values));
+    object_ = guarded_ && node_.mode != Mode::Claim ? with_guard_marks(node_.object) : node_.object;
+    if (guarded_ || outlives_graph(node_) || is_protected(known_)) policy_.link = runtime::Link::None;
 
-  Result<bool> may_adopt(const Json& existing) {
-    if (policy_.confidential && kube::uid_of(existing) != kube::uid_of(known_))
-      return Error{kube::reasons::already_exists,
-                   ref_.text() + " has just appeared, and its values must be read first"};
-    for (const Json& entry : at(existing, "metadata", "managedFields"))
-      written_.earlier_managers.insert(text_at(entry, "manager"));
-    was_protected_ = is_protected(existing);
-    written_.from_backup = is_from_backup(context_, existing);
-    const runtime::Ownership ownership = context_.ownership_of(existing);
-    if (ownership == runtime::Ownership::Inherited) return true;
-    // `kubectl replace` takes every mark off, but it is still the object that this node wrote.
-    if (ownership == runtime::Ownership::Unowned && kube::uid_of(existing) == written_uid_) {
-      policy_.adopt_by_force = true;
-      return true;
-    }
-    if ((node_.mode == Mode::Adopt || node_.force) && !is_held_by_other(existing, kube::uid_of(context_.object())))
-      return true;
-
-    TRY(bool handed_over, is_given_up_by_relative(context_, ref_, existing));
-    if (!handed_over && terms_.adopt_from != AdoptFrom::Nothing) {
-      // It lacks trimtab's label, so nothing else would show at once that its owner has annotated it.
-      TRY_VOID(context_.get({ref_.resource, ref_.key.ns, ref_.key.name, {}, /*metadata_only=*/true}, ref_.key));
-      TRY(handed_over, may_move_in(context_.api_reader(), terms_.adopt_from, terms_.subject, ref_, existing));
-    }
-    policy_.adopt_by_force = true;  // its fields come with it
-    return handed_over;
-  }
-
-  Result<> may_replace(const Json& existing) {
-    if (is_protected(existing))
-      return terminal_error("Protected", ref_.text() + " needs replacing, which pequod.io/prune-protection forbids");
-    TRY(const auto hold, hold_on(context_, terms_.subject, ref_, existing, node_.deletion == Deletion::Confirm));
-    if (hold) return deletion_held(terms_.subject, {*hold});
+    TRY(proven_,
+        known_.is_null() ? Result<bool>(true) : is_proven(state_.reader, state_.owner.ref.key, entry_, known_));
+    // A seal that does not fit may be of a key that a restore is yet to bring.
+    TRY(const std::string seal,
+        proven_ ? seal_for(state_, options_.settings, entry_.ref) : kube::annotation_of(known_, seal_annotation));
+    if (!seal.empty()) policy_.annotations[seal_annotation] = seal;
     return {};
   }
 
-  /// An apply leaves an object that is only created as it is, and keeps the owner reference on one whose protection it
-  /// has just come upon.
-  Result<Json> complete_marks(Json live) {
-    Json metadata;
-    if ((policy_.link == runtime::Link::None || was_protected_) &&
-        kube::has_owner(live, kube::uid_of(context_.object())))
-      metadata["ownerReferences"] = runtime::other_owner_references(live, context_.self());
-    if (node_.mode != Mode::Claim && marked_deletion(live) != marked_deletion(node_.object)) {
-      metadata["annotations"][deletion_policy_annotation] =
-          at(node_.object, "metadata", "annotations", deletion_policy_annotation);
+  /// Puts a Secret's values in, and gives the key whose generated value that would lose, if any.
+  Result<std::string> fill() {
+    const bool had_values = entry_.guarded && entry_.has_existed();
+    Node marked = node_;
+    marked.object = object_;
+    auto filled = fill_secret(marked, known_, secrets_, had_values);
+    // A value is made only on the API server's word that there is none.
+    if (!node_.secret_values.empty() && (known_.is_null() || (filled && filled->has_new_values))) {
+      TRY(auto live, context_.get_live(entry_.ref));
+      known_ = live.value_or(Json());
+      if (!live && entry_.has_existed()) {
+        TRY(live, context_.get_live(interim_copy()));
+        if (live && context_.ownership_of(*live) != runtime::Ownership::Ours) live.reset();
+      }
+      filled = fill_secret(marked, live.value_or(Json()), secrets_, had_values);
     }
-    if (metadata.is_null()) return live;
-    return context_.patch(ref_, live, {{"metadata", std::move(metadata)}}, "marking how it is deleted", terms_.account);
+    if (!filled) return filled.error();
+    object_ = std::move(filled->object);
+    values_ = std::move(filled->values);
+    return filled->lost_key;
   }
 
+  /// Holds the generated values while their Secret is being replaced, so that a crash loses none.
+  kube::Ref interim_copy() const {
+    return {entry_.ref.resource, {entry_.ref.key.ns, kube::shortened(entry_.ref.key.name + "-trimtab-interim")}};
+  }
+
+  Result<> make_interim_copy() {
+    Json copy = kube::new_object(entry_.ref.resource, interim_copy().key);
+    copy["data"] = at(object_, "data");
+    for (const char* name : {generated_annotation, checksum_key_annotation})
+      copy["metadata"]["annotations"][name] = kube::annotation_of(object_, name);
+    TRY_VOID(context_.apply(entry_.ref.resource, std::move(copy),
+                            {.watch = policy_.watch, .confidential = true, .write_as = options_.account}));
+    return {};
+  }
+
+  Result<runtime::Applied> apply() {
+    auto applied = context_.apply(entry_.ref.resource, object_, policy_);
+    return applied ? std::move(applied) : redacted(applied.error(), values_);
+  }
+
+  WriteResult replace() {
+    TRY(const Candidate candidate, observe_candidate(state_.reader, state_.owner, entry_));
+    if (candidate.presence != Candidate::Presence::Live)
+      return Error{kube::reasons::conflict, entry_.ref.text() + " needs replacing, and is not this graph's to delete"};
+    Verdict verdict = judge(candidate, Cause::Replacement, state_.consent);
+    if (std::holds_alternative<Release>(verdict))
+      return terminal_error("Protected",
+                            entry_.ref.text() + " needs replacing, which pequod.io/prune-protection forbids");
+    if (auto* hold = std::get_if<Hold>(&verdict)) return std::move(*hold);
+    note_uid(candidate.uid, proven_);
+    if (auto* acceptance = std::get_if<Acceptance>(&verdict)) return std::move(*acceptance);
+
+    if (generates(node_.secret_values)) TRY_VOID(make_interim_copy());
+    TRY(const runtime::Removal removal, delete_object(state_, entry_, std::get<Permit>(verdict)));
+    if (removal != runtime::Removal::Gone) return Waiting{entry_.ref.text() + " is being deleted"};
+    known_ = Json();
+    policy_.must_exist = false;
+    written_.replaced = true;
+    TRY(runtime::Applied applied, apply());
+    return finish(std::move(applied));
+  }
+
+  void note_uid(const std::string& uid, bool proven) {
+    entry_.uid = uid;
+    entry_.origin = proven ? Entry::Origin::Made : Entry::Origin::Inherited;
+  }
+
+  WriteResult finish(runtime::Applied applied) {
+    Json& live = applied.object;
+    const bool is_as_seen = kube::uid_of(live) == kube::uid_of(known_);
+    const bool proven = applied.effect == runtime::Effect::Created || adopts_by_right_ || (is_as_seen && proven_);
+    note_uid(kube::uid_of(live), proven);
+    entry_.guarded = guarded_;
+    entry_.accepted = false;
+    TRY(const std::string seal, proven ? seal_for(state_, options_.settings, entry_.ref) : "");
+    TRY(live, complete_marks(state_, entry_, std::move(live), seal));
+    TRY(live, keep_from_helm(context_, options_, entry_.ref, std::move(live)));
+    if (generates(node_.secret_values)) {
+      TRY(const auto copy, context_.get(children_like(entry_.ref, entry_.local), interim_copy().key));
+      if (copy) TRY_VOID(context_.delete_child(interim_copy(), {.watch = policy_.watch, .write_as = options_.account}));
+    }
+    written_.applied = std::move(applied);
+    return std::move(written_);
+  }
+
+  Result<bool> may_adopt(const Json& existing) {
+    // Its values must be read first, and its marks decided on.
+    const bool must_be_seen = policy_.confidential || state_.reader.kinds.of(entry_.ref.resource).holds_data;
+    if (must_be_seen && kube::uid_of(existing) != kube::uid_of(known_))
+      return Error{kube::reasons::already_exists, entry_.ref.text() + " has just appeared"};
+    for (const Json& entry : at(existing, "metadata", "managedFields"))
+      written_.earlier_managers.insert(text_at(entry, "manager"));
+    written_.from_backup = is_from_backup(state_.owner, existing);
+    const bool may_take = (node_.mode == Mode::Adopt || node_.force) && !is_held_by_other(existing, state_.owner.uid);
+    if (context_.ownership_of(existing) == runtime::Ownership::Inherited ||
+        belongs_to(state_.owner, entry_, existing)) {
+      adopts_by_right_ = node_.mode == Mode::Adopt || node_.force;
+      return policy_.adopt_by_force = true;
+    }
+    if (may_take) return adopts_by_right_ = true;
+
+    policy_.adopt_by_force = true;  // its fields come with it
+    TRY(const auto given_up, given_up_by_relative(context_, entry_.ref, existing));
+    if (given_up) {
+      adopts_by_right_ = given_up->origin == Entry::Origin::Made && given_up->uid == kube::uid_of(existing);
+      return true;
+    }
+    if (options_.adopt_from == AdoptFrom::Nothing) return false;
+    // It lacks trimtab's label, so nothing else would show at once that its owner has annotated it.
+    const kube::Ref& ref = entry_.ref;
+    TRY_VOID(context_.get({ref.resource, ref.key.ns, ref.key.name, {}, /*metadata_only=*/true}, ref.key));
+    TRY(adopts_by_right_, may_move_in(context_.api_reader(), options_.adopt_from, options_.user, ref, existing));
+    return adopts_by_right_;
+  }
+
+  GraphState& state_;
   runtime::Context& context_;
-  const Terms& terms_;
-  ServedRecord& served_;
+  const GraphOptions& options_;
+  const LiveSecrets& secrets_;
   const Node& node_;
-  const kube::Ref& ref_;
+  Entry& entry_;
   Json known_;
-  std::string written_uid_;
+  bool keeps_;
   runtime::ChildPolicy policy_;
-  bool was_protected_ = false;
+  Json object_;
+  Strings values_;  ///< What a refusal must not quote.
+  bool guarded_ = false;
+  bool proven_ = false;           ///< Of `known_`.
+  bool adopts_by_right_ = false;  ///< More than its marks allows the adoption.
   Written written_;
 };
 
 }  // namespace
 
-Result<Written> write_node(runtime::Context& context, const Terms& terms, ServedRecord& served,
-                           const LiveSecrets& secrets, const Node& node, const kube::Ref& ref, const Json& known,
-                           const std::string& written_uid) {
-  return NodeWriter(context, terms, served, node, ref, known, written_uid).write(secrets);
+WriteResult write_node(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Node& node,
+                       Entry& entry, const Json& known, const NodeStep& step) {
+  return NodeWriter(state, options, secrets, node, entry, known, step).write();
 }
 
 }  // namespace trimtab::platform

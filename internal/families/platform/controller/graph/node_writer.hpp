@@ -1,24 +1,25 @@
 #pragma once
 
 #include <set>
-#include <string>
+#include <variant>
 
-#include "families/platform/controller/graph/secret_filling.hpp"
-#include "families/platform/controller/graph/served.hpp"
+#include "families/platform/controller/graph/state.hpp"
+#include "families/platform/plan/secret_filling.hpp"
 
 namespace trimtab::platform {
 
 struct Written {
   runtime::Applied applied;
-  std::set<std::string> earlier_managers;  ///< If it was adopted.
+  bool replaced = false;
   bool from_backup = false;
+  std::set<std::string> earlier_managers;  ///< If it was adopted.
 };
 
-/// Makes a node's object be as the node says, by its policies. `known` is the object as the cache has it, or null.
-/// `written_uid` is the UID of the object that the node last wrote, if any.
-/// Beside the errors of `Context::apply` there are `DeletionHeld`, `AwaitingRestore` and `AwaitingSecretValue`.
-Result<Written> write_node(runtime::Context& context, const Terms& terms, ServedRecord& served,
-                           const LiveSecrets& secrets, const Node& node, const kube::Ref& ref, const Json& known,
-                           const std::string& written_uid);
+using WriteResult = Result<std::variant<Written, Hold, Acceptance, Waiting>>;
+
+/// Makes a node's object be as the node says, by its policies, and brings its entry up to date. `known` is the object
+/// as it was last seen, or null. With `step` a `Keep`, only marks are written.
+WriteResult write_node(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Node& node,
+                       Entry& entry, const Json& known, const NodeStep& step);
 
 }  // namespace trimtab::platform

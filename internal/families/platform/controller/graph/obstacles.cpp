@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "families/platform/controller/graph/retirement.hpp"
+#include "families/platform/plan/guard.hpp"
 #include "kube/builtin.hpp"
 
 namespace trimtab::platform {
@@ -30,7 +30,7 @@ bool holds_allocation(const Json& service, const Strings& words) {
 }
 
 /// The API server allocates before it validates, so a taken port hides whatever else is wrong with a Service.
-Result<bool> is_otherwise_valid(const runtime::Context& context, const Terms& terms, Json service) {
+Result<bool> is_otherwise_valid(const runtime::Context& context, const GraphOptions& options, Json service) {
   Json& spec = service["spec"];
   if (!spec.is_object()) return false;
   for (const char* allocated : {"clusterIP", "clusterIPs", "healthCheckNodePort"}) spec.erase(allocated);
@@ -39,7 +39,7 @@ Result<bool> is_otherwise_valid(const runtime::Context& context, const Terms& te
   }
   const kube::Client& reader = context.api_reader();
   const auto tried =
-      (terms.account ? reader.as(*terms.account) : reader).dry_run().create(kube::builtin::services, service);
+      (options.account ? reader.as(*options.account) : reader).dry_run().create(kube::builtin::services, service);
   if (tried || tried.error().is(kube::reasons::already_exists) || tried.error().message.contains("exceeded quota"))
     return true;
   if (tried.error().http_status / 100 == 4) return false;
@@ -58,7 +58,7 @@ bool exceeds_count(const Error& refusal, const kube::Resource& resource) {
 
 }  // namespace
 
-Result<std::vector<Entry>> obstacles_to(runtime::Context& context, const Terms& terms, const Node& node,
+Result<std::vector<Entry>> obstacles_to(GraphState& state, const GraphOptions& options, const Node& node,
                                         const kube::Ref& ref, const Error& refusal, const std::vector<Entry>& leaving) {
   const Strings words = words_of_refusal(refusal.message);
   // It may also be the failure of a nested instance, into which a Service has moved under another name.
@@ -77,12 +77,14 @@ Result<std::vector<Entry>> obstacles_to(runtime::Context& context, const Terms& 
     const bool fills_quota =
         is_sibling && obstacles.empty() && entry.ref.key.ns == ref.key.ns && exceeds_count(refusal, ref.resource);
     if (!is_named && !fills_quota && (!is_allocated || !is_service(entry.ref))) continue;
-    TRY(const auto live, own_object(context, entry));
-    if (live && !is_spared(entry, *live) && (is_named || fills_quota || holds_allocation(*live, words)))
-      obstacles.push_back(entry);
+    TRY(const auto live, state.reader.get(entry));
+    if (!live || !belongs_to(state.owner, entry, *live)) continue;
+    const bool stays =
+        entry.policy == Deletion::Orphan || marked_deletion(*live) == Deletion::Orphan || is_protected(*live);
+    if (!stays && (is_named || fills_quota || holds_allocation(*live, words))) obstacles.push_back(entry);
   }
   if (!obstacles.empty() && is_service(ref)) {
-    TRY(const bool valid, is_otherwise_valid(context, terms, node.object));
+    TRY(const bool valid, is_otherwise_valid(state.context, options, node.object));
     if (!valid) obstacles.clear();
   }
   return obstacles;

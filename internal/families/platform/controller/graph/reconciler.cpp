@@ -1,12 +1,12 @@
 #include "families/platform/controller/graph/reconciler.hpp"
 
+#include "families/platform/api/encryption.hpp"
 #include "families/platform/api/names.hpp"
 #include "families/platform/controller/graph/adoption.hpp"
 #include "families/platform/controller/graph/execution.hpp"
 #include "families/platform/controller/graph/nesting.hpp"
 #include "families/platform/controller/graph/teardown.hpp"
 #include "families/platform/controller/identity.hpp"
-#include "families/platform/controller/instance_reconciler.hpp"
 
 namespace trimtab::platform {
 namespace {
@@ -16,7 +16,7 @@ using runtime::Outcome;
 
 /// The instance that a graph was generated for, and the Transform of its kind.
 struct Origin {
-  Subject instance;
+  UserObject instance;
   Transform transform;
 };
 
@@ -50,62 +50,77 @@ Result<> require_admitted(Context& context, const Settings& settings) {
   return {};
 }
 
-Result<Graph> decode_stored_graph(const Context& context, const std::string& home) {
-  TRY(Graph graph, decode(context.object(), "InvalidGraph",
-                          [&](const Field& object) { return decode_graph(object["spec"], home); }));
+Result<Graph> decode_stored_graph(Context& context, const Json& spec, const std::string& home) {
+  Problems problems;
+  Graph graph = decode_graph(Field(spec, problems, "spec"), home);
+  for (const Node& node : graph.nodes) {
+    if (is_secret(node.object)) context.conceal({at(node.object, "data"), at(node.object, "stringData")});
+  }
+  TRY_VOID(problems.verdict("InvalidGraph"));
   TRY_VOID(require_compliance(graph.violations));
   return graph;
 }
 
-Result<Outcome> reconcile_hand_written(Context& context, const Settings& settings) {
+Result<Outcome> reconcile_hand_written(GraphState& state, const Settings& settings) {
+  Context& context = state.context;
   TRY_VOID(require_admitted(context, settings));
   if (auto paused = pause(context, is_paused(context.object()))) return *paused;
-  TRY(Graph graph, decode_stored_graph(context, context.self().key.ns));
+  TRY(Graph graph, decode_stored_graph(context, at(context.object(), "spec"), context.self().key.ns));
   TRY(graph.nodes, nodes_with_adopted(context, graph));
   TRY_VOID(context.ensure_finalizer());
   const auto permit = [&](const kube::Ref& child, const Node&) {
     return permit_anywhere(child, settings.own_namespace);
   };
-  return execute(context, graph, {{context.self(), context.object()}, permit});
+  return execute(state, graph, {settings, {context.self(), context.object()}, permit});
 }
 
-Result<Outcome> reconcile_generated(Context& context, const Settings& settings) {
+Result<Outcome> reconcile_generated(GraphState& state, const Settings& settings) {
+  Context& context = state.context;
   TRY(const Origin origin, origin_of(context));
   const auto& [instance, transform] = origin;
+  context.conceal(at(instance.object, "spec"));
   if (auto paused = pause(context, is_paused(context.object()) || is_paused(instance.object))) return *paused;
-  TRY(const Graph graph, decode_stored_graph(context, instance.ref.key.ns));
+  Json spec = at(context.object(), "spec");
+  if (has_encrypted_values(spec)) {
+    TRY(const std::string key, installation_key(context, settings, IfAbsent::Empty));
+    if (!decrypt_values(spec, key, context.self().key))
+      return Outcome::waiting("KeyChanged",
+                              "the installation's key has changed, so the instance must be rendered again");
+  }
+  TRY(const Graph graph, decode_stored_graph(context, spec, instance.ref.key.ns));
   TRY(const auto account, writer_of(context, transform, context.self().key.ns));
   TRY_VOID(context.ensure_finalizer());
   context.status()["serviceAccountName"] = transform.service_account;
   if (!account) context.status().erase("serviceAccountName");
-
   const auto permit = [&](const kube::Ref& child, const Node& node) -> Result<> {
     TRY_VOID(permit_anywhere(child, settings.own_namespace));
     if (node.only_reads()) return permit_child(transform, instance.ref.key.ns, child, Use::Read);
     TRY_VOID(permit_child(transform, instance.ref.key.ns, child));
     return node.object.is_null() ? Result<>() : permit_binding(transform, child, node.object);
   };
-  return execute(context, graph, {instance, permit, transform.namespace_scope, account, transform.adopt_from});
+  return execute(state, graph, {settings, instance, permit, transform.namespace_scope, account, transform.adopt_from});
 }
 
 Result<Outcome> reconcile_graph(Context& context, const Settings& settings) {
-  if (!at(context.object(), "spec").contains("sourceRef")) return reconcile_hand_written(context, settings);
-  auto outcome = reconcile_generated(context, settings);
-  TRY_VOID(recover_first_inventory(context));
+  TRY(GraphState state, GraphState::load(context, settings));
+  if (context.status().contains("inventory")) state.store();
+  if (!at(context.object(), "spec").contains("sourceRef")) return reconcile_hand_written(state, settings);
+  auto outcome = reconcile_generated(state, settings);
+  TRY_VOID(recover_first_inventory(state));
   return outcome;
 }
 
-void record_phase(Context& context, const Result<Outcome>& result) {
+void record_phase(Context& context, const Result<Outcome>& result, Timestamp now) {
   Json& status = context.status();
   if (integer_at(status, "observedGeneration") != kube::generation_of(context.object())) {
-    status["startedAt"] = format_time(wall_clock());
+    status["startedAt"] = format_time(now);
     status.erase("completedAt");
   }
   if (!result) {
     status["phase"] = "Failed";
   } else if (result->is_ready()) {
     status["phase"] = "Completed";
-    status.emplace("completedAt", format_time(wall_clock()));
+    status.emplace("completedAt", format_time(now));
   } else {
     status["phase"] = result->state == Outcome::State::Idle ? "Pending" : "Executing";
   }
@@ -119,12 +134,13 @@ runtime::Controller graph_controller(Shared& shared) {
           .reconcile =
               [&shared](Context& context) {
                 auto result = reconcile_graph(context, shared.settings);
-                record_phase(context, result);
+                record_phase(context, result, shared.settings.clock());
                 return result;
               },
           .finalizer = graph_finalizer,
-          .cleanup = tear_down,
-          .watches = {{transforms}, generated_crds()}};
+          .cleanup = [&shared](Context& context) { return tear_down(context, shared.settings); },
+          .watches = {{transforms}, generated_crds()},
+          .record = graph_record()};
 }
 
 }  // namespace trimtab::platform

@@ -1,22 +1,17 @@
 #include "families/spawner/controller/task/branch_lock.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "families/spawner/controller/task/run.hpp"
+#include "families/spawner/api/kinds.hpp"
+#include "families/spawner/api/restore.hpp"
+#include "kube/object.hpp"
 
 namespace trimtab::spawner {
 namespace {
 
 using runtime::Context;
-using runtime::Index;
-using runtime::Indexed;
-
-/// Only so many are told who has the branch, or each change of hands would rewrite the status of the whole queue.
-constexpr std::size_t front_of_queue = 5;
-
-constexpr const char* started_rank = "0";
-constexpr const char* preparing_rank = "1";
-std::string queued_rank(const Json& task) { return "2" + text_at(task, "metadata", "creationTimestamp"); }
+using runtime::Outcome;
+using runtime::Turn;
 
 std::string branch_key(const Json& task) {
   Problems ignored;
@@ -25,43 +20,38 @@ std::string branch_key(const Json& task) {
                      spec["branch"].text());
 }
 
-std::optional<Index::Entry> place_on_branch(const Json& task) {
-  if (text_at(task, "spec", "branch").empty() || is_finished(task)) return std::nullopt;
-  const Run::Stage stage = Run::of(task).stage;
-  if (stage == Run::Stage::Finished) return std::nullopt;
-  if (stage == Run::Stage::Started || phase_of(task) == "Pending" || phase_of(task) == "Running")
-    return Index::Entry{branch_key(task), started_rank};
-  if (stage == Run::Stage::Waiting || kube::is_deleting(task)) return std::nullopt;
-  return Index::Entry{branch_key(task), stage == Run::Stage::Preparing ? preparing_rank : queued_rank(task)};
+/// A Task that has started has its branch, also one from a backup or from Kelos, which has taken no turn.
+std::optional<runtime::Index::Entry> place_on_branch(const Json& stored) {
+  if (text_at(stored, "spec", "branch").empty()) return std::nullopt;
+  const Json task = {{"status", runtime::recalled_status(stored, task_record())}};
+  if (is_finished(task)) return std::nullopt;
+  const bool started = true_at(task, "status", "started") || phase_of(task) == "Pending" || phase_of(task) == "Running";
+  const auto turn = started ? Turn::Held : runtime::stored_turn(task);
+  if (!turn || (!started && kube::is_deleting(stored))) return std::nullopt;
+  return runtime::place_in_line(branch_key(stored), stored, *turn);
 }
 
-constexpr Index tasks_by_branch{place_on_branch};
+constexpr runtime::Index tasks_by_branch{place_on_branch};
+
+Outcome waiting_for_branch(const Task& task, const runtime::Queued& queued) {
+  if (queued.is_next) return Outcome::waiting("TakingBranch", "taking branch " + task.branch);
+  return Outcome::waiting("BranchLocked",
+                          fmt::format("waiting for {} to leave branch {}",
+                                      queued.behind.empty() ? "earlier Tasks" : "Task " + queued.behind, task.branch));
+}
 
 }  // namespace
 
-Result<std::optional<std::string>> branch_in_the_way(Context& context, const Task& task) {
-  if (task.branch.empty()) return std::nullopt;
-  TRY(auto front, context.lookup({tasks}, tasks_by_branch, branch_key(context.object()), front_of_queue));
-  const Indexed queued{queued_rank(context.object()), task.key};
-  const bool is_far_back = front.size() == front_of_queue && front.back() < queued;
-  std::erase_if(front, [&](const Indexed& entry) { return entry.key == task.key; });
-  if (front.empty()) return std::nullopt;
-
-  const Indexed& first = front.front();
-  const bool is_preparing = Run::of(context.object()).stage == Run::Stage::Preparing;
-  if (is_preparing ? first.rank > preparing_rank : queued < first) return std::nullopt;
-  return fmt::format("waiting for {} to leave branch {}", is_far_back ? "earlier Tasks" : "Task " + first.key.name,
-                     task.branch);
+Result<std::optional<Outcome>> wait_for_branch(Context& context, const Task& task) {
+  TRY(const auto queued, runtime::wait_in_line(context, {tasks, tasks_by_branch, branch_key(context.object())}));
+  if (!queued) return std::nullopt;
+  return waiting_for_branch(task, *queued);
 }
 
-Result<std::optional<std::string>> take_branch(Context& context, const Task& task) {
-  TRY(auto obstacle, branch_in_the_way(context, task));
-  if (!obstacle) {
-    TRY_VOID(store_stage(context, Run::Stage::Preparing));
-    TRY(obstacle, branch_in_the_way(context, task));
-  }
-  if (obstacle) TRY_VOID(store_stage(context, Run::Stage::Queued));
-  return obstacle;
+Result<std::optional<Outcome>> take_branch(Context& context, const Task& task) {
+  if (task.branch.empty() || runtime::stored_turn(context.object()) == Turn::Held) return std::nullopt;
+  TRY(const auto queued, runtime::take_turn(context, {tasks, tasks_by_branch, branch_key(context.object())}));
+  return waiting_for_branch(task, queued.value_or(runtime::Queued{.is_next = true}));
 }
 
 }  // namespace trimtab::spawner

@@ -10,14 +10,6 @@ namespace {
 using runtime::Context;
 using runtime::Ownership;
 
-/// Writes nothing but its ownership, and nothing at all if that is right.
-Result<Json> claim_child(Context& context, const kube::Ref& child, runtime::Watch watch) {
-  const auto never = [&]() -> Result<> { return Error{"ChildGone", child.text() + " went while it was taken back"}; };
-  TRY(runtime::Applied claimed, context.apply(child.resource, kube::new_object(child.resource, child.key),
-                                              {.may_create = never, .create_only = true, .watch = watch}));
-  return std::move(claimed.object);
-}
-
 }  // namespace
 
 TaskChildren TaskChildren::of(const kube::Key& task) {
@@ -30,7 +22,7 @@ TaskChildren TaskChildren::of(const kube::Key& task) {
           .mcp = {builtin::secrets, named("-mcp")}};
 }
 
-Result<std::optional<Json>> find_job(Context& context, const Run& run, bool confirm) {
+Result<std::optional<Json>> find_job(Context& context, bool confirm) {
   const kube::Ref ref = TaskChildren::of(context.self().key).job;
   TRY(auto job, context.get(runtime::owned(ref.resource), ref.key));
   if (!job && confirm) {
@@ -38,10 +30,10 @@ Result<std::optional<Json>> find_job(Context& context, const Run& run, bool conf
   }
   if (!job) return std::nullopt;
   const Ownership ownership = context.ownership_of(*job);
-  if (ownership != Ownership::Ours && (ownership != Ownership::Inherited || !run.was_restored)) return std::nullopt;
-  const bool is_claimed = ownership == Ownership::Ours && runtime::owned(ref.resource).contains(*job);
-  if (is_claimed || kube::is_deleting(*job)) return job;
-  TRY(job, claim_child(context, ref, runtime::Watch::Everywhere));
+  const bool is_restored = ownership == Ownership::Inherited && true_at(context.status(), "restored");
+  if (ownership != Ownership::Ours && !is_restored) return std::nullopt;
+  if (kube::is_deleting(*job)) return job;
+  TRY(job, context.claim_child(ref.resource, *job));
   return job;
 }
 
@@ -59,15 +51,17 @@ Result<> take_back_mounts(Context& context) {
     selection.metadata_only = true;
     TRY(const auto found, context.get(selection, child.key));
     if (found && !kube::is_deleting(*found) && context.ownership_of(*found) == Ownership::Inherited)
-      TRY_VOID(claim_child(context, child, runtime::Watch::Never));
+      TRY_VOID(context.claim_child(child.resource, *found));
   }
   return {};
 }
 
-Result<> retire_job(Context& context, const Json& job, const Run& run) {
+Result<> retire_job(Context& context, const Json& job) {
   const Json& progress = at(job, "status");
   const bool has_ended = kube::condition_holds(progress, "Complete") || kube::condition_holds(progress, "Failed");
-  if (true_at(job, "spec", "suspend") || kube::is_deleting(job) || (!has_ended && !run.was_restored)) return {};
+  if (true_at(job, "spec", "suspend") || kube::is_deleting(job) ||
+      (!has_ended && !true_at(context.status(), "restored")))
+    return {};
   Json change;
   change["spec"]["suspend"] = true;
   TRY_VOID(context.patch({kube::builtin::jobs, kube::key_of(job)}, job, std::move(change), "its Task has finished"));

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "families/spawner/controller/task/run.hpp"
+#include "families/spawner/api/restore.hpp"
 
 namespace trimtab::spawner {
 
@@ -15,7 +15,7 @@ struct TaskChildren {
 
 /// The Task's Job, which is claimed if Kelos began it or if both are from a backup. With `confirm`, absence from the
 /// cache is put to the API server.
-Result<std::optional<Json>> find_job(runtime::Context& context, const Run& run, bool confirm);
+Result<std::optional<Json>> find_job(runtime::Context& context, bool confirm);
 
 /// A `NameClash` if the name of the Task's Job is taken, even by the Job of an earlier Task of this name: its ending
 /// would pass for this one's.
@@ -26,7 +26,7 @@ Result<> take_back_mounts(runtime::Context& context);
 
 /// Suspends the Job of a finished Task. A backup drops the status that says that a Job has ended, and without this the
 /// restored one would run again.
-Result<> retire_job(runtime::Context& context, const Json& job, const Run& run);
+Result<> retire_job(runtime::Context& context, const Json& job);
 
 Result<runtime::Outcome> clean_up_task(runtime::Context& context);
 

@@ -1,12 +1,11 @@
 #pragma once
 
+#include "families/spawner/api/restore.hpp"
 #include "families/spawner/api/task.hpp"
 #include "runtime/engine/context.hpp"
 
 // What an agent reports at the end of its log.
 namespace trimtab::spawner {
-
-inline constexpr const char* outputs_captured = "OutputsCaptured";
 
 struct Outputs {
   Strings lines;

@@ -11,6 +11,7 @@
 #include "families/spawner/controller/task/secrets.hpp"
 #include "families/spawner/controller/task/start.hpp"
 #include "kube/builtin.hpp"
+#include "runtime/engine/turns.hpp"
 
 namespace trimtab::spawner {
 namespace {
@@ -40,27 +41,27 @@ class TaskReconciler {
       : context_(context),
         status_(context.status()),
         settings_(settings),
-        run_(Run::of(context.object())),
         task_(decode_task(Field(context.object(), problems_))),
         job_(TaskChildren::of(task_.key).job) {}
 
   Result<Outcome> reconcile() && {
-    if (run_.stage == Run::Stage::Finished && !is_finished(context_.object())) restore_ending(context_, run_);
-    if (run_.was_restored) TRY_VOID(take_back_mounts(context_));
-    const bool has_finished = run_.stage == Run::Stage::Finished || is_finished(context_.object());
-    const bool may_have_job = run_.stage == Run::Stage::Started || status_.contains("jobName");
+    if (context_.restored()) status_["restored"] = true;  // its children may still arrive
+    if (true_at(status_, "restored")) TRY_VOID(take_back_mounts(context_));
+    const bool has_finished = is_finished(context_.object());
+    const bool may_have_job = true_at(status_, "started") || status_.contains("jobName");
     // A Job that Kelos has made is not in the cache until it is claimed.
-    TRY(const auto job, find_job(context_, run_, may_have_job && run_.stage != Run::Stage::Finished));
-
+    TRY(const auto job, find_job(context_, may_have_job && !(has_finished && status_.contains("started"))));
+    if (job || has_finished) context_.end_restore();
     if (has_finished) return rest(job);
     if (job) return follow(*job);
-    if (run_.is_foreign && may_have_job) return await_restored_job();
+    if (context_.restored() && may_have_job) return await_restored_job();
     // It may have done its work before it went, so it is not made again.
     if (status_.contains("jobName")) return fail("JobDeleted", "its Job was deleted before the Task had finished");
-    if (const Duration left = time_until(created() + restore_grace); run_.is_foreign && left > 0ms) {
+    if (const Duration left = time_until(created() + restore_grace); context_.restored() && left > 0ms) {
       context_.requeue_after(left);
       return wait("Restoring", "it is from a backup, and gives the rest of that a moment to arrive");
     }
+    context_.end_restore();
     return start();
   }
 
@@ -75,11 +76,10 @@ class TaskReconciler {
   }
 
   Result<Outcome> await_restored_job() {
-    TRY_VOID(mark_as_restored(context_));
     status_.erase("jobName");
     return wait("AwaitingRestore", fmt::format("it is from a backup and may have run, so it waits for {}. To run it "
                                                "anew, remove the annotation {}",
-                                               job_.text(), run_annotation));
+                                               job_.text(), runtime::record_annotation));
   }
 
   Result<Outcome> start() {
@@ -108,7 +108,7 @@ class TaskReconciler {
   }
 
   Result<Outcome> follow(const Json& job) {
-    TRY_VOID(store_stage(context_, Run::Stage::Started));
+    status_["started"] = true;
     status_["jobName"] = job_.key.name;
     if (text_at(status_, "phase") != "Running") status_["phase"] = "Pending";
     TRY_VOID(show_newest_pod(job));
@@ -123,7 +123,7 @@ class TaskReconciler {
     if (succeeded || failed) {
       // The outputs are stored with the phase, so that whoever sees the one finds the other.
       if (!capture_outputs(context_, job)) return Outcome::waiting("Finishing", "reading the agent's outputs");
-      TRY_VOID(retire_job(context_, job, run_));
+      TRY_VOID(retire_job(context_, job));
       if (!succeeded)
         return fail("TaskFailed",
                     "its Job has failed: " + text_at(kube::find_condition(progress, "Failed"), "message"));
@@ -161,7 +161,9 @@ class TaskReconciler {
   /// Its spending is recorded first, so that the next Task on its branch is judged with it.
   Result<> store_ending() {
     TRY_VOID(record_usage(context_, task_));
-    return store_stage(context_, Run::Stage::Finished);
+    runtime::leave_line(context_);
+    status_.emplace("started", status_.contains("jobName"));
+    return {};
   }
 
   Result<Outcome> verdict() const {
@@ -180,7 +182,7 @@ class TaskReconciler {
 
     if (status_.contains("podName")) capture_outputs(context_, job.value_or(Json()));
     TRY_VOID(store_ending());
-    if (job) TRY_VOID(retire_job(context_, *job, run_));
+    if (job) TRY_VOID(retire_job(context_, *job));
     if (!task_.agent.time_to_live || outputs_pending(status_)) return verdict();
     const Duration left = time_until(completed) + *task_.agent.time_to_live;
     if (left > 0ms || status_ != at(context_.object(), "status")) {
@@ -195,7 +197,6 @@ class TaskReconciler {
   Context& context_;
   Json& status_;
   const Settings& settings_;
-  Run run_;  ///< As it was when this reconcile began.
   Problems problems_;
   Task task_;
   kube::Ref job_;

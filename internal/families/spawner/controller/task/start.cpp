@@ -41,36 +41,24 @@ class TaskStart {
  private:
   using Awaited = Result<std::optional<Outcome>>;
 
-  Run::Stage stage() const { return Run::of(context_.object()).stage; }
-
-  static Awaited behind(const std::optional<std::string>& obstacle) {
-    if (!obstacle) return std::nullopt;
-    return Outcome::waiting("BranchLocked", *obstacle);
-  }
-
   Awaited take_turn() {
     // Its Job was refused, or the request was lost. It has its branch, and tries again.
-    if (stage() == Run::Stage::Started) {
+    if (true_at(context_.status(), "started")) {
       TRY(dependencies_, read_dependencies(context_, task_));
       TRY_VOID(read_references());
       return std::nullopt;
     }
     // A long queue reads nothing else.
-    if (stage() == Run::Stage::Queued) {
-      TRY(const auto obstacle, branch_in_the_way(context_, task_));
-      if (obstacle) {
-        TRY_VOID(store_stage(context_, Run::Stage::Queued));  // under its new UID, after a restore
-        return behind(obstacle);
-      }
+    if (runtime::stored_turn(context_.object()) == runtime::Turn::Waiting) {
+      if (Awaited behind = wait_for_branch(context_, task_); !behind || *behind) return behind;
     }
     if (Awaited awaited = check_all_but_branch(); !awaited || *awaited) {
       const bool is_passing =
           !awaited && !awaited.error().terminal && !awaited.error().is(runtime::reasons::name_clash);
-      if (!is_passing) TRY_VOID(store_stage(context_, Run::Stage::Waiting));
+      if (!is_passing) runtime::leave_line(context_);
       return awaited;
     }
-    TRY(const auto obstacle, take_branch(context_, task_));
-    return behind(obstacle);
+    return take_branch(context_, task_);
   }
 
   Awaited check_all_but_branch() {
@@ -123,7 +111,7 @@ class TaskStart {
     TRY(const auto ns, context_.get_live({kube::builtin::namespaces, {.name = task_.key.ns}}));
     launch_.confinement = Confinement::of(ns.value_or(Json()));
 
-    TRY_VOID(store_stage(context_, Run::Stage::Started));
+    context_.status()["started"] = true;  // the apply stores it in the record before it sends the Job
     auto applied = context_.apply(children.job.resource, build_job(launch_, settings_), {.create_only = true});
     if (!applied && is_malformed_job(applied.error()))
       return terminal_error(causes::job_build_failed, applied.error().message);

@@ -1,0 +1,110 @@
+#include "families/platform/controller/render_request.hpp"
+
+#include "base/hash.hpp"
+#include "families/platform/api/encryption.hpp"
+#include "families/platform/api/names.hpp"
+#include "families/platform/api/renames.hpp"
+#include "families/platform/controller/resolution.hpp"
+#include "families/platform/plan/rollout.hpp"
+#include "families/platform/render/rendering.hpp"
+#include "families/platform/render/revision.hpp"
+#include "kube/names.hpp"
+#include "runtime/apply/managed_fields.hpp"
+
+namespace trimtab::platform {
+
+std::string RenderRequest::input_hash() const {
+  // With the format, so that a graph which an earlier one has stored is rendered again.
+  return sha256_hex(fmt::format("3 {} {}", pinned, to_text(input))).substr(0, 32);
+}
+
+Result<Module> RenderRequest::load() const {
+  TRY_VOID(require_stored());
+  return read_revision(stored, revision);
+}
+
+Result<> RenderRequest::require_stored() const {
+  if (!stored.is_null()) return {};
+  return terminal_error("RevisionMissing",
+                        fmt::format("the revision {} of Transform {} is not stored; {}", revision, transform.key.text(),
+                                    pinned ? "restore its ConfigMap, or change the pin" : "see that Transform"));
+}
+
+Result<RenderRequest> render_request(const Json& transform, const Json& crd, const Json& instance, const Json& graph,
+                                     const RevisionReader& read) {
+  const Json& resolved = at(transform, "status", "resolvedCueRef");
+  RenderRequest request{.transform = transform_as_far_as_valid(transform),
+                        .pinned = !kube::annotation_of(instance, pin_annotation).empty()};
+  TRY(request.revision,
+      revision_for(transform, instance, is_graph_of(graph, instance) ? text_at(graph, "spec", "revision") : ""));
+  if (request.revision.empty()) return request;
+
+  TRY(auto stored, read(request.revision));
+  if (!stored) return request;
+  request.stored = *std::move(stored);
+  TRY(Module outline, revision_outline(request.stored));
+  request.observes = outline.observes;
+  // An edited `cueRef` must not reach an instance before the revision that it leads to does.
+  const bool lags = request.is_staged() || text_at(resolved, "sourceHash") != hash_of(request.transform.source);
+  const std::string stored_ref = lags ? text_at(request.stored, "data", "platformRef") : "";
+  TRY(request.input,
+      render_input(instance, with_renames(std::move(outline.schema), crd),
+                   stored_ref.empty() ? request.transform.source.ref : stored_ref, !outline.instance_fields.empty()));
+  return request;
+}
+
+bool is_graph_of(const Json& graph, const Json& instance) {
+  const Json& source = at(graph, "spec", "sourceRef");
+  return !graph.is_null() && text_at(source, "uid") == kube::uid_of(instance) &&
+         text_at(source, "name") == kube::key_of(instance).name && at(source, "kind") == at(instance, "kind") &&
+         at(source, "apiVersion") == at(instance, "apiVersion");
+}
+
+bool is_rendered_from(const Json& graph, const RenderRequest& request, const Json& instance) {
+  const bool unedited =
+      runtime::applied_fields(graph, kube::default_field_manager).field("spec").field("nodes").is_held();
+  return is_graph_of(graph, instance) && kube::label_of(graph, runtime::owner_uid_label) == kube::uid_of(instance) &&
+         unedited && text_at(graph, "spec", "revision") == request.revision &&
+         text_at(graph, "spec", "inputHash") == request.input_hash();
+}
+
+Result<Json> build_graph(const RenderRequest& request, const Json& instance, const Json& output, const Graph& content,
+                         const std::function<Result<std::string>()>& key, Timestamp now) {
+  const kube::Resource& kind = request.transform.instances;
+  const kube::Key name = kube::key_of(instance);
+  Json built = kube::new_object(graphs, {request.transform.home_of(name), graph_name({kind, name})});
+  built["metadata"]["finalizers"] = Strings{graph_finalizer};  // saves the graph a write
+  built["metadata"]["labels"] = {{"pequod.io/instance", kube::label_value(name.name)},
+                                 {"pequod.io/instance-kind", kind.kind},
+                                 {"pequod.io/instance-group", kube::label_value(kind.group)},
+                                 {transform_label, request.transform.key.name}};
+  if (request.pinned) built["metadata"]["labels"][pin_annotation] = "true";
+  Json& spec = built["spec"] = content_json(content);
+  // Live values stay out of the graph: each change of its spec starts it anew.
+  if (!request.observes && !at(output, "status").empty()) spec["instanceStatus"] = at(output, "status");
+  std::string text = to_text(spec);
+  if (text.size() > max_graph_bytes) {
+    return terminal_error("GraphTooLarge",
+                          fmt::format("the rendered objects take {} KiB, and the API server stores a graph of {}",
+                                      text.size() / kibibyte, max_graph_bytes / kibibyte));
+  }
+  if (has_secret_literals(spec)) {
+    TRY(const std::string secret, key());
+    TRY_VOID(encrypt_values(spec, secret, kube::key_of(built)));
+    text = to_text(spec);
+  }
+  spec["sourceRef"] = {
+      {"apiVersion", kind.api_version()}, {"kind", kind.kind}, {"name", name.name}, {"uid", kube::uid_of(instance)}};
+  if (!name.ns.empty()) spec["sourceRef"]["namespace"] = name.ns;
+  for (const char* field : {"name", "version", "platformRef"}) {
+    if (at(output, "metadata", field).is_string())
+      spec["metadata"][field] = truncate(text_at(output, "metadata", field), 1024);
+  }
+  spec["revision"] = request.revision;
+  spec["inputHash"] = request.input_hash();
+  spec["renderHash"] = sha256_hex(text).substr(0, 32);
+  spec["renderedAt"] = format_time(now);
+  return built;
+}
+
+}  // namespace trimtab::platform
