@@ -6,6 +6,7 @@
 #include "families/platform/plan/gate.hpp"
 #include "families/platform/plan/rollout.hpp"
 #include "runtime/apply/ownership.hpp"
+#include "base/yaml.hpp"
 
 namespace trimtab::walk {
 namespace {

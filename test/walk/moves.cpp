@@ -104,7 +104,7 @@ std::string value_offered(const Json& object, const std::string& annotation) {
 }
 
 void Walker::begin() {
-  EVENTUALLY(world_.client().list({world_.parts, world_.shop}) && world_.client().list({world_.apps, world_.shop}));
+  EVENTUALLY((world_.client().list({world_.parts, world_.shop}) && world_.client().list({world_.apps, world_.shop})));
   sync();
   for (const char* name : {"/a", "/b"}) world_.await_ready(world_.apps, world_.shop + name);
   rest();

@@ -5,6 +5,7 @@
 #include "graph_fixture.hpp"
 #include "runtime/apply/ownership.hpp"
 #include "support/backup.hpp"
+#include <csignal>
 
 namespace trimtab::platform {
 namespace {
@@ -240,6 +241,7 @@ TEST_CASE("a password outlasts a crash in the middle of its Secret's replacement
   REQUIRE(world.trimtab.process().wait(patience));
   REQUIRE(world.get(secrets, "login").is_null());
   world.trimtab.kill();
+  world.trimtab.proxy().heal();
   world.trimtab.start();
   world.await_ready(world.apps, "one");
   CHECK(world.value_of("login", "password") == password);

@@ -49,7 +49,11 @@ TEST_CASE("24 slow Tasks in one namespace do not delay a network") {
   const kube::Resource networks{"sriovnetwork.openshift.io", "v1", "SriovNetwork", "sriovnetworks"};
   world.apply(manifest_of(networks, "net", "resourceName: vfs"));
   world.await_ready(networks, "net");
-  CHECK(std::ranges::all_of(world.list(tasks), [](const Json& task) { return phase_of(task).empty(); }));
+  // No request has ended meanwhile, with a Job or in a timeout.
+  for (const Json& task : world.list(tasks)) {
+    CHECK(!at(task, "status").contains("jobName"));
+    CHECK(!true_at(task, "status", "started"));
+  }
 }
 
 TEST_CASE("a branch has one Job when a reply is lost and the watches are late") {

@@ -3,6 +3,8 @@ apiVersion: v1
 kind: Secret
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     trimtab.dev/owner: ResourceGraph.platform.pequod.io/shop/scratch-database-ac9c35cb
   labels:
     app.kubernetes.io/instance: scratch

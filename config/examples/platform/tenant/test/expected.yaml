@@ -3,6 +3,8 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     trimtab.dev/owner: ResourceGraph.platform.pequod.io/platform/shop-tenant-6a23bb43
   labels:
     example.com/cost-center: retail
@@ -78,6 +80,8 @@ apiVersion: example.com/v1alpha1
 kind: Database
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     trimtab.dev/owner: ResourceGraph.platform.pequod.io/platform/shop-tenant-6a23bb43
   labels:
     example.com/cost-center: retail
@@ -92,6 +96,8 @@ apiVersion: v1
 kind: Secret
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     trimtab.dev/owner: ResourceGraph.platform.pequod.io/shop/main-database-67fa0029
   labels:
     app.kubernetes.io/instance: main
@@ -104,7 +110,8 @@ apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
   annotations:
-    trimtab.dev/deletion-policy: Confirm
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     trimtab.dev/owner: ResourceGraph.platform.pequod.io/shop/main-database-67fa0029
   labels:
     app.kubernetes.io/instance: main
