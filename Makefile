@@ -17,7 +17,7 @@ CMAKE_debug := -DCMAKE_BUILD_TYPE=Debug
 CMAKE_asan := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_UNITY_BUILD=ON -DTRIMTAB_SANITIZE=address,undefined
 CMAKE_tsan := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_UNITY_BUILD=ON -DTRIMTAB_SANITIZE=thread
 
-.PHONY: help toolchain configure build run test test-vm test-upgrade faults walk conformance differential churn fuzz sanitize lint format
+.PHONY: help toolchain configure build run test test-vm test-upgrade faults walk conformance health differential churn fuzz sanitize lint format
 .PHONY: manifests bench package image chart checksums publish e2e clean
 
 help: ## List these targets
@@ -61,6 +61,10 @@ walk: configure ## Take seeded random walks through what users do to a platform 
 conformance: configure ## Compare apply and drift repair with the API server's own answers; ONLY, SAMPLE and SEED pick some cases
 	@cmake --build $(BUILD) -j $(JOBS) --target conformance
 	@GOGC=400 $(BUILD)/conformance sweep --sample=$(or $(SAMPLE),0) --seed=$(or $(SEED),1) --only='$(ONLY)'
+
+health: configure ## Compare Healthy with the known verdicts of the custom resources in the file CASES
+	@cmake --build $(BUILD) -j $(JOBS) --target health
+	@$(BUILD)/health measure --cases='$(CASES)'
 
 differential: configure ## Compare generated CRDs with cue's own answers, for SEEDS=100 random schemas
 	@cmake --build $(BUILD) -j $(JOBS) --target platform_tests

@@ -51,6 +51,7 @@ target_sources(walk PRIVATE integration/platform/fixture.cpp)
 add_dependencies(walk trimtab)
 
 trimtab_executable(conformance conformance PRIVATE support)
+trimtab_executable(health health PRIVATE daemon)
 
 # The benchmark shares the cores with what it measures, so it is optimised.
 trimtab_executable(bench bench PRIVATE daemon sriov)

@@ -211,6 +211,8 @@ podLabels: {}
 podAnnotations: {}
 # Where the cluster assigns user IDs, as OpenShift does, set `runAsUser`, `runAsGroup` and `fsGroup` to null.
 podSecurityContext: {runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532, fsGroup: 65532, seccompProfile: {type: RuntimeDefault}}
+# More entries for the table of kinds, which says how a kind shows health and whether it holds data. See docs/kinds.md.
+kinds: []
 # More flags for `trimtab run`. They override the chart's.
 extraArgs: []
 # More environment variables for the operator.

@@ -18,6 +18,7 @@ daemon::Subcommand run(const daemon::Families& families) {
        "trimtab's own. Default: the pod's or the context's, else trimtab-system"},
       {"--controllers", &options->families, "The families to run. Default: all"},
       {"--watch-namespaces", &options->manager.namespaces, "Reconcile only objects in these. Default: all"},
+      {"--kinds", &options->kinds_file, "A file with more entries for the table of kinds"},
       {"--workers", &options->manager.workers, "Objects reconciled at once, over all families"},
       {"--qps", &options->manager.qps, "Most requests a second; 0 leaves it to the API server's fairness"},
       {"--stuck-after", &options->manager.stuck_after,

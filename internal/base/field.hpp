@@ -32,6 +32,9 @@ class Field {
   std::vector<Field> items() const;
   std::vector<std::pair<std::string, Field>> members() const;
 
+  /// A value that is made from this one, and whose problems are reported here.
+  Field holding(const Json& value) const { return {value, *problems_, path_}; }
+
   bool present() const { return !value_->is_null(); }
   const Json& json() const { return *value_; }
   const std::string& path() const { return path_; }

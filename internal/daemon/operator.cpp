@@ -86,10 +86,12 @@ Result<> run_operator(const Families& families, OperatorSettings settings) {
   std::ranges::sort(namespaces);
   namespaces.erase(std::ranges::unique(namespaces).begin(), namespaces.end());
   TRY_VOID(check_settings(settings));
+  TRY(settings.manager.kinds, runtime::Kinds::load(settings.kinds_file).during("--kinds"));
   TRY(const Declarations declarations, declare(families, settings.families,
                                                {.own_namespace = settings.own_namespace,
                                                 .webhook_enabled = settings.webhook.enabled(),
-                                                .webhook_configuration = settings.webhook.configuration}));
+                                                .webhook_configuration = settings.webhook.configuration,
+.kinds = settings.manager.kinds}));
 
   Strings names;
   Duration shutdown_time = 9500ms;

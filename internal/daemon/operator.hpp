@@ -15,6 +15,7 @@ struct OperatorSettings {
   std::string own_namespace;
   Strings families;
   runtime::ManagerSettings manager;
+  std::string kinds_file;
   bool leader_elect = true;
   runtime::ElectionSettings election{.lease = {.name = "trimtab"}};
   std::string metrics_address = ":8080";

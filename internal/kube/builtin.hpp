@@ -30,6 +30,8 @@ inline const Resource roles{"rbac.authorization.k8s.io", "v1", "Role", "roles"};
 
 inline const Resource crds{"apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions",
                            false};
+inline const Resource autoscalers{"autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"};
+inline const Resource storage_classes{"storage.k8s.io", "v1", "StorageClass", "storageclasses", false};
 inline const Resource leases{"coordination.k8s.io", "v1", "Lease", "leases"};
 inline const Resource subject_access_reviews{"authorization.k8s.io", "v1", "SubjectAccessReview",
                                              "subjectaccessreviews", false};

@@ -175,9 +175,9 @@ Result<Json> Client::apply(const Ref& ref, const Json& object, const ApplyOption
 }
 
 Result<std::optional<Json>> Client::remove(const Ref& ref, const std::string& uid,
-                                           const std::string& resource_version) const {
+                                           const std::string& resource_version, Dependents dependents) const {
   TRY_VOID(require_name(ref));
-  Json options = {{"propagationPolicy", "Background"}, {"preconditions", {{"uid", uid}}}};
+  Json options = {{"propagationPolicy", dependents == Dependents::Orphan ? "Orphan" : "Background"}, {"preconditions", {{"uid", uid}}}};
   if (!resource_version.empty()) options["preconditions"]["resourceVersion"] = resource_version;
   if (options_.dry_run) options["dryRun"] = Strings{"All"};  // a delete's options are read from its body alone
   auto reply = write("DELETE", ref, json_type, options, {{"fieldManager", ""}});

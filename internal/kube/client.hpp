@@ -20,6 +20,9 @@ inline constexpr const char* default_field_manager = "trimtab";
 
 inline constexpr Duration watch_grace = 5s;
 
+/// What becomes of the objects that a deleted one owns. They are deleted in the background.
+enum class Dependents : std::uint8_t { Delete, Orphan };
+
 struct ClientOptions {
   Duration deadline = 30s;
   std::stop_token stop;  ///< Cancels the requests in flight and refuses later ones.
@@ -90,10 +93,10 @@ class Client {
   /// Server-side apply.
   Result<Json> apply(const Ref& ref, const Json& object, const ApplyOptions& options = {}) const;
 
-  /// Deletes the object with that UID, and that resource version if one is given; its dependents go in the background.
+  /// Deletes the object with that UID, and that resource version if one is given.
   /// Gives the object if it lingers, held by a finalizer or a grace period, and nothing once it is gone.
   Result<std::optional<Json>> remove(const Ref& ref, const std::string& uid,
-                                     const std::string& resource_version = "") const;
+                                     const std::string& resource_version = "", Dependents dependents = Dependents::Delete) const;
 
   /// Any other request, such as discovery or a pod's log. The target is relative to the server's URL.
   Result<std::string> send(HttpRequest request) const;

@@ -50,11 +50,12 @@ Leaves Kind::leaves(const Json& object, const Json& desired) const {
   return found;
 }
 
-std::vector<Kind> load_kinds(test::Cluster& cluster) {
+std::vector<Kind> load_kinds(test::Cluster& cluster, std::vector<Path> files) {
   test::output_of(cluster.kubectl({"apply", "-f", "test/conformance/crd.yaml"}));
   std::map<std::string, Kind> kinds;
-  for (const auto& file : std::filesystem::directory_iterator("test/conformance/forms")) {
-    for (const Json& form : must(parse_yaml_documents(must(read_file(file.path()))))) {
+  files.append_range(std::filesystem::directory_iterator("test/conformance/forms"));
+  for (const Path& file : files) {
+    for (const Json& form : must(parse_yaml_documents(must(read_file(file))))) {
       const std::string name = text_at(form, "kind");
       if (!kinds.contains(name)) kinds.emplace(name, prepare(cluster, form));
       kinds.at(name).forms[kube::key_of(form).name] = form;

@@ -25,6 +25,6 @@ struct Kind {
 };
 
 /// The kinds of the forms in test/conformance/forms. A form's `metadata.name` names it.
-std::vector<Kind> load_kinds(test::Cluster& cluster);
+std::vector<Kind> load_kinds(test::Cluster& cluster, std::vector<Path> files = {});
 
 }  // namespace trimtab::conformance

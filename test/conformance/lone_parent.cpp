@@ -21,7 +21,7 @@ void LoneParent::wrote(std::string_view /*verb*/, const kube::Ref& /*ref*/, Json
 }
 
 Result<runtime::Removal> LoneParent::delete_object(const kube::Resource& resource, const Json& current,
-                                                   std::string_view /*why*/, const std::optional<kube::Key>& /*as*/) {
+                                                   std::string_view /*why*/, const runtime::ChildPolicy& /*policy*/) {
   TRY(const auto lingers, client_.remove({resource, kube::key_of(current)}, kube::uid_of(current)));
   return lingers ? runtime::Removal::Terminating : runtime::Removal::Gone;
 }

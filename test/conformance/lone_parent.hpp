@@ -33,7 +33,7 @@ class LoneParent final : public runtime::Parent {
   kube::Client client(const std::optional<kube::Key>& /*as*/) const override { return client_; }
   void wrote(std::string_view verb, const kube::Ref& ref, Json& reply, std::string_view why) override;
   Result<runtime::Removal> delete_object(const kube::Resource& resource, const Json& current, std::string_view why,
-                                         const std::optional<kube::Key>& as) override;
+                                         const runtime::ChildPolicy& policy) override;
 
  private:
   kube::Client client_;

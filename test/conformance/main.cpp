@@ -24,10 +24,28 @@ struct Case {
 };
 
 /// The cases that are known to diverge. docs/reliability.md gives their causes.
-constexpr const char* known_divergences =
-    ":DaemonSet:waiting:.*:/spec/updateStrategy/type$|^vary:.*:fill:.*/volumes/./image$|^edit:Job:.*:remove:/metadata/"
-    "labels$|"
-    "^edit:ServiceAccount:.*:remove:/secrets/./name$|^vary:Service:.*:fill:/spec/ipFamilyPolicy$";
+const std::vector<std::pair<std::string, std::regex>>& known_divergences() {
+  static const auto known = [] {
+    std::vector<std::pair<std::string, std::regex>> patterns;
+    for (const char* pattern : {":DaemonSet:waiting:.*:/spec/updateStrategy/type$", "^vary:.*:fill:.*/volumes/./image$",
+                                "^edit:Job:.*:remove:/metadata/labels$", "^edit:ServiceAccount:.*:remove:/secrets/./name$",
+                                "^vary:Service:.*:fill:/spec/ipFamilyPolicy$"})
+      patterns.emplace_back(pattern, pattern);
+    return patterns;
+  }();
+  return known;
+}
+
+/// Empty if there is none.
+std::string exclusion_of(const Case& one) {
+  for (const auto& [text, pattern] : known_divergences()) {
+    if (std::regex_search(one.name, pattern)) return text;
+  }
+  return "";
+}
+
+/// More than this share of alterations that the server refuses would mean that the sweep no longer tests much.
+constexpr double max_impossible = 0.4;
 
 /// Forms of one kind have much in common, and a mutation of what they share is tried on the first alone.
 void add_mutation_cases(const kube::Client& client, const Kind& kind, std::vector<Case>& cases) {
@@ -56,13 +74,21 @@ void add_change_cases(const kube::Client& client, const Kind& kind, std::vector<
   }
 }
 
-/// A seed ranks each case by its name alone.
+void add_settling_cases(const kube::Client& client, const Kind& kind, std::vector<Case>& cases) {
+  for (const auto& [name, form] : kind.forms) {
+    cases.emplace_back(join({"settle", kind.resource.kind, name}, ":"),
+                       [&](const std::string& object) { return try_settling(client, kind, object, form); });
+  }
+}
+
+/// A seed ranks each case by its name alone. The `settle` sweep and the known divergences are in every sample.
 void choose(std::vector<Case>& cases, const Settings& settings) {
   const std::regex wanted(settings.only);
   std::erase_if(cases, [&](const Case& one) { return !std::regex_search(one.name, wanted); });
   if (settings.sample <= 0 || std::ssize(cases) <= settings.sample) return;
   std::ranges::sort(cases, {}, [&](const Case& one) { return sha256_hex(settings.seed + one.name); });
-  cases.resize(static_cast<std::size_t>(settings.sample));
+  const auto is_optional = [](const Case& one) { return !one.name.starts_with("settle:") && exclusion_of(one).empty(); };
+  cases.erase(std::remove_if(cases.begin() + settings.sample, cases.end(), is_optional), cases.end());
 }
 
 void run_cases(const Settings& settings) {
@@ -73,16 +99,24 @@ void run_cases(const Settings& settings) {
     add_mutation_cases(cluster->client(), kind, cases);
     add_change_cases(cluster->client(), kind, cases);
   }
+  // The garbage collector would take the objects, whose parent does not exist.
+  const auto controlled = test::Cluster::own("*,-node-lifecycle-controller,-garbage-collector-controller");
+  const std::vector<Kind> controlled_kinds = load_kinds(*controlled, {"test/conformance/controlled.yaml"});
+  for (const Kind& kind : controlled_kinds) add_settling_cases(controlled->client(), kind, cases);
   choose(cases, settings);
 
   using enum Verdict::Outcome;
   std::map<std::string, std::map<Verdict::Outcome, int>> tallies;
   int failures = 0;
+  int impossible = 0;
+  std::set<std::string> still_diverging;
   for (const auto& [number, one] : std::views::enumerate(cases)) {
     const Verdict verdict = one.run(fmt::format("case-{}", number));
     ++tallies[one.name.substr(0, one.name.find(':'))][verdict.outcome];
+    if (verdict.outcome == Impossible) ++impossible;
     if (verdict.outcome != Divergent) continue;
-    const bool is_known = std::regex_search(one.name, std::regex(known_divergences));
+    const bool is_known = !exclusion_of(one).empty();
+    still_diverging.insert(exclusion_of(one));
     if (!is_known) ++failures;
     std::cout << fmt::format("{} {}: {}\n", one.name, is_known ? "diverges, as is known" : "DIVERGES",
                              truncate(verdict.detail, 600))
@@ -95,7 +129,13 @@ void run_cases(const Settings& settings) {
         tally[Converged], tally[Immutable], tally[Divergent], tally[Impossible]);
   }
   REQUIRE(!cases.empty());
-  REQUIRE(failures == 0);
+  CHECK(failures == 0);
+  if (!settings.only.empty()) return;
+  CHECK(impossible <= max_impossible * static_cast<double>(cases.size()));
+  for (const std::string& exclusion : known_divergences() | std::views::keys) {
+    INFO(exclusion << " no longer diverges");
+    CHECK(still_diverging.contains(exclusion));
+  }
 }
 
 }  // namespace

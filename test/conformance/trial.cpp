@@ -2,6 +2,7 @@
 
 #include "base/guarded.hpp"
 #include "conformance/lone_parent.hpp"
+#include <thread>
 
 namespace trimtab::conformance {
 namespace {
@@ -22,9 +23,9 @@ class Trial {
 
   Result<Verdict> edit(const Json& form, const Mutation& mutation) {
     TRY(const Json fresh, apply(form));
-    const auto edited = first_accepted(mutation, fresh, [&](const Json& changed) {
+    TRY(const auto edited, first_accepted(mutation, fresh, [&](const Json& changed) {
       return client_.with({.field_manager = "kubectl-edit"}).update(ref_, changed);
-    });
+    }));
     if (!edited) return Verdict{Verdict::Outcome::Impossible};
 
     const bool blocks_apply = !client_.apply(ref_, sent(form), {kube::default_field_manager, true, /*dry_run=*/true});
@@ -43,10 +44,19 @@ class Trial {
     return arrive(to, fresh);
   }
 
+  Result<Verdict> settle(const Json& form) {
+    TRY(Json seen, apply(form));
+    for (std::string version; std::exchange(version, kube::version_of(seen)) != kube::version_of(seen);) {
+      std::this_thread::sleep_for(400ms);
+      TRY(const auto live, client_.get(ref_));
+      seen = live.value_or(Json());
+    }
+    return rest(form);
+  }
+
   Result<Verdict> round_trip(const Json& form, const Mutation& mutation) {
     Json variant;
-    const auto fresh_variant =
-        first_accepted(mutation, form, [&](const Json& changed) { return preview(variant = changed); });
+    TRY(const auto fresh_variant, first_accepted(mutation, form, [&](const Json& changed) { return preview(variant = changed); }));
     if (!fresh_variant) return Verdict{Verdict::Outcome::Impossible};
     TRY(const Json fresh, apply(form));
     TRY(Verdict there, arrive(variant, *fresh_variant).during("on the way there"));
@@ -55,12 +65,15 @@ class Trial {
   }
 
  private:
-  static std::optional<Json> first_accepted(const Mutation& mutation, const Json& object,
+  static Result<std::optional<Json>> first_accepted(const Mutation& mutation, const Json& object,
                                             const std::function<Result<Json>(const Json&)>& send) {
     for (const Json& attempt : mutation.attempts) {
       // The server stores no empty list, so a patch of one has nothing to hold on to.
       const auto sent = guarded([&] { return send(object.patch(attempt)); });
-      if (sent) return *sent;
+      if (sent) return std::optional<Json>(*sent);
+      // The server answers 500 to an apply that does not fit its schema, which is a refusal too.
+      if (sent.error().http_status >= 500 && !sent.error().message.contains("failed to create typed patch object"))
+        return sent.error();
     }
     return std::nullopt;
   }
@@ -140,6 +153,10 @@ Verdict verdict_of(const Result<Verdict>& result) {
 Verdict try_edit(const kube::Client& client, const Kind& kind, const std::string& name, const Json& form,
                  const Mutation& mutation) {
   return verdict_of(Trial(client, kind, name).edit(form, mutation));
+}
+
+Verdict try_settling(const kube::Client& client, const Kind& kind, const std::string& name, const Json& form) {
+  return verdict_of(Trial(client, kind, name).settle(form));
 }
 
 Verdict try_change(const kube::Client& client, const Kind& kind, const std::string& name, const Json& from,

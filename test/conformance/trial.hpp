@@ -30,6 +30,8 @@ struct Verdict {
 /// Someone edits the live object.
 Verdict try_edit(const kube::Client& client, const Kind& kind, const std::string& name, const Json& form,
                  const Mutation& mutation);
+/// The controller manager does its work on the object, which must be no drift.
+Verdict try_settling(const kube::Client& client, const Kind& kind, const std::string& name, const Json& form);
 /// The desired object goes from one form to another.
 Verdict try_change(const kube::Client& client, const Kind& kind, const std::string& name, const Json& from,
                    const Json& to, Origin origin);

@@ -30,7 +30,7 @@ Json recorded(const Json& value) {
 Strings drift_of(const Json& desired, const Json& fields) {
   Json live = desired;
   live["metadata"]["managedFields"].push_back({{"manager", "trimtab"}, {"operation", "Apply"}, {"fieldsV1", fields}});
-  return runtime::drifted_paths(desired, live, "trimtab");
+  return runtime::drifted_paths(desired, live, "trimtab", {});
 }
 
 /// Takes each string away in turn, as another writer would by changing it.
@@ -62,7 +62,7 @@ void field_walk(std::string_view input) {
   const Json& entries = at(object, "metadata", "managedFields");
   const auto is_entry = [](const Json& entry) { return is_field_set(at(entry, "fieldsV1")); };
   if (!entries.is_array() || !std::ranges::all_of(entries, is_entry)) return;
-  const Strings drift = runtime::drifted_paths(desired, object, "trimtab");
+  const Strings drift = runtime::drifted_paths(desired, object, "trimtab", {});
   for (const std::string& path : drift)
     expect(runtime::rival_for(desired, object, path, "trimtab") != "trimtab", "trimtab is not its own rival");
 
@@ -72,7 +72,7 @@ void field_walk(std::string_view input) {
 
   Json released = object;
   released["metadata"]["managedFields"] = runtime::without_dropped_fields(object, desired, "trimtab", {});
-  expect(runtime::drifted_paths(desired, released, "trimtab").size() <= drift.size(),
+  expect(runtime::drifted_paths(desired, released, "trimtab", {}).size() <= drift.size(),
          "releasing fields loses none of ours");
 }
 

@@ -2,6 +2,18 @@
 {{- range $process := include "trimtab.processes" . | fromJsonArray }}
 {{- $selector := include "trimtab.selector" (list $ .component) }}
 {{- $mountsCertificate := and .webhooks (ne $certificate.source "trimtab") }}
+{{- $mountsKinds := and (has "platform" .families) (not (empty $.Values.kinds)) }}
+{{- if $mountsKinds }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .name }}-kinds
+  namespace: {{ $.Release.Namespace | quote }}
+  labels: {{- $selector | nindent 4 }}
+data:
+  kinds.yaml: {{ toYaml $.Values.kinds | toJson }}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -17,7 +29,7 @@ spec:
   template:
     metadata:
       labels: {{- merge (fromYaml $selector) (dict "app.kubernetes.io/version" $.Chart.AppVersion) $.Values.podLabels | toYaml | nindent 8 }}
-      {{- with $.Values.podAnnotations }}
+      {{- with merge (dict) $.Values.podAnnotations (ternary (dict "checksum/kinds" (toJson $.Values.kinds | sha256sum)) (dict) $mountsKinds) }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
@@ -67,6 +79,9 @@ spec:
             {{- if $mountsCertificate }}
             - --webhook-cert-dir=/etc/trimtab/certificate
             {{- end }}
+            {{- if $mountsKinds }}
+            - --kinds=/etc/trimtab/kinds/kinds.yaml
+            {{- end }}
             {{- range concat (.args | default list) $.Values.extraArgs }}
             - {{ toJson . }}
             {{- end }}
@@ -105,6 +120,9 @@ spec:
             {{- if $mountsCertificate }}
             - {name: certificate, mountPath: /etc/trimtab/certificate, readOnly: true}
             {{- end }}
+            {{- if $mountsKinds }}
+            - {name: kinds, mountPath: /etc/trimtab/kinds, readOnly: true}
+            {{- end }}
             {{- with concat (.volumeMounts | default list) $.Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -119,6 +137,10 @@ spec:
             {{- else }}
             secretName: {{ .name }}-cert-manager-tls
             {{- end }}
+        {{- end }}
+        {{- if $mountsKinds }}
+        - name: kinds
+          configMap: {name: {{ .name }}-kinds}
         {{- end }}
         {{- with concat (.volumes | default list) $.Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}

@@ -1,10 +1,11 @@
 #!/bin/sh
-# Tests the modules Database and Tenant without a cluster. After a change that you meant, record it: ./test.sh --update
+# Tests the modules Database, Tenant and App without a cluster. After a change that you meant, record it: ./test.sh --update
 set -eu
 cd "$(dirname "$0")"
 update=${1:-}
 
 database() { trimtab render -f database/transform.yaml --module database --fail-on-waiting "$@"; }
+app() { trimtab render -f app/transform.yaml --module app --fail-on-waiting "$@"; }
 tenant() {
   trimtab render -f tenant/transform.yaml --module tenant --fail-on-waiting \
     -f database/transform.yaml --module-of database=database "$@"
@@ -33,7 +34,9 @@ refuses() {
 
 renders database/test/expected.yaml database -f database/test/scratch.yaml
 renders tenant/test/expected.yaml tenant -f tenant/instance.yaml
+renders app/test/expected.yaml app -f app/instance.yaml
 
+refuses spec.host app App web '{image: web, host: "*.example.com"}'
 refuses spec.engine database Database orders '{engine: oracle}'
 refuses spec.storage.size database Database orders '{storage: {size: 5GB}}'
 refuses metadata.name database Database orders.eu '{}'

@@ -19,7 +19,7 @@ package platform
 	// Unique within the output. `dependsOn` and `observed` know the node by it.
 	id!: string & !=""
 
-	// A namespaced object that names no namespace gets the instance's.
+	// A namespaced object that names no namespace gets the instance's. Each item of a list, such as a RoleList, is a node.
 	object!: {
 		apiVersion!: string
 		kind!:       string
@@ -42,7 +42,7 @@ package platform
 }
 
 #ReadyWhen: {
-	// Healthy judges by the kind's own rule: a finished rollout, a complete Job, a bound claim, a Ready condition.
+	// Healthy judges by the kind's own rule: a finished rollout, a complete Job, a bound claim, a status that says so.
 	type!: "Exists" | "Healthy" | "DeploymentAvailable" | "ConditionMatch" | "Expression"
 
 	// For ConditionMatch. The status is "True" unless it is given.
@@ -51,6 +51,10 @@ package platform
 
 	// For Expression. While it is not concrete, the node is not ready.
 	holds?: bool
+
+	// For Expression: that it will not hold until someone acts, which fails the instance, and why it does not hold.
+	failed?:  bool
+	message?: string
 }
 
 #ApplyPolicy: {
@@ -67,6 +71,9 @@ package platform
 
 	// IfImmutable deletes the object and makes it again when only that can change a field. The default is Never.
 	replacePolicy?: "Never" | "IfImmutable"
+
+	// Fields that are set at creation and then left to others, such as "spec.template.spec.containers[name=app].image".
+	ignore?: [...string]
 
 	fieldManager?: string
 }

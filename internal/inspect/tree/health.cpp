@@ -4,7 +4,7 @@
 #include <array>
 
 #include "kube/builtin.hpp"
-#include "runtime/apply/health.hpp"
+#include "runtime/kinds/health.hpp"
 
 namespace trimtab::inspect {
 namespace {
@@ -37,31 +37,14 @@ Health own_health(const Json& object, const Kind& kind) {
   return as_told_by(state_by_conditions(object, kind), ready);
 }
 
-/// A container's termination message is left out: it may be the end of its log.
-Health pod_health(const Json& status) {
+Health pod_health(const Json& pod) {
+  const Json& status = at(pod, "status");
   const std::string phase = text_at(status, "phase");
   if (phase == "Succeeded") return {State::Ready, "Succeeded"};
   if (phase != "Failed" && kube::condition_holds(status, "Ready")) return {State::Ready, "Running"};
-  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
-    for (const Json& container : at(status, list)) {
-      const std::string name = "container " + text_at(container, "name");
-      const auto ended = [&](const Json& end) {
-        return fmt::format("{} exited with {} ({})", name, integer_at(end, "exitCode"), text_at(end, "reason"));
-      };
-      const Json& waiting = at(container, "state", "waiting");
-      const std::string reason = text_at(waiting, "reason");
-      if (reason == "CrashLoopBackOff") return {State::Failed, reason, ended(at(container, "lastState", "terminated"))};
-      if (!reason.empty() && reason != "ContainerCreating" && reason != "PodInitializing")
-        return {State::Failed, reason, name + ": " + text_at(waiting, "message")};
-      if (const Json& end = at(container, "state", "terminated");
-          integer_at(end, "exitCode") != 0 && !status.contains("reason"))
-        return {State::Failed, "ContainerFailed", ended(end)};
-    }
-  }
+  if (const auto trouble = runtime::trouble_of(pod))
+    return {trouble->state == runtime::Health::State::Failed ? State::Failed : State::Waiting, trouble->reason, trouble->message};
   if (phase == "Failed") return {State::Failed, status.value("reason", "Failed"), text_at(status, "message")};
-  // An autoscaler may be adding a node.
-  if (const Json& scheduled = kube::find_condition(status, "PodScheduled"); text_at(scheduled, "status") == "False")
-    return as_told_by(State::Waiting, scheduled);
   return {State::Waiting, phase == "Running" ? "NotReady" : "Pending",
           phase == "Running" ? text_at(kube::find_condition(status, "Ready"), "message") : "it has not started"};
 }
@@ -76,15 +59,16 @@ Health job_health(const Json& job) {
 }
 
 /// By the rule that the runtime has for its kind, with these reasons for ready and for not yet.
-Health by_runtime(const Json& object, std::string ready, std::string waiting) {
-  auto [state, reason, message] = runtime::health_of(object);
+Health by_runtime(const Object& object, std::string ready, std::string waiting) {
+  auto [state, reason, message] = runtime::health_of(*object.json, runtime::Kinds().of(object.resource));
+  if (state == runtime::Health::State::Unknown) return {};
   if (state == runtime::Health::State::Current) return {State::Ready, std::move(ready)};
   if (state == runtime::Health::State::Failed) return {State::Failed, std::move(reason), std::move(message)};
   return {State::Waiting, std::move(waiting), std::move(message)};
 }
 
-Health workload_health(const Json& workload) {
-  const Json& refusal = kube::find_condition(at(workload, "status"), "ReplicaFailure");
+Health workload_health(const Object& workload) {
+  const Json& refusal = kube::find_condition(at(*workload.json, "status"), "ReplicaFailure");
   if (text_at(refusal, "status") == "True") return as_told_by(State::Failed, refusal);
   return by_runtime(workload, "Available", "Unavailable");
 }
@@ -92,19 +76,19 @@ Health workload_health(const Json& workload) {
 Health foreign_health(const Object& object) {
   using namespace kube::builtin;
   const Json& status = at(*object.json, "status");
-  if (object.resource == pods) return pod_health(status);
+  if (object.resource == pods) return pod_health(*object.json);
   if (object.resource == jobs) return job_health(*object.json);
   if (std::ranges::contains(std::array{deployments, replica_sets, stateful_sets, daemon_sets}, object.resource))
-    return workload_health(*object.json);
+    return workload_health(object);
   if (object.resource.full_name() == "persistentvolumeclaims") {
     // Pending is normal until a pod uses it.
     const std::string phase = text_at(status, "phase");
     if (phase == "Lost") return {State::Failed, phase, "its volume is gone"};
     return {phase == "Bound" ? State::Ready : State::Working, phase};
   }
-  const Json& ready = kube::find_condition(status, "Ready");
-  if (ready.is_null()) return {};
-  return by_runtime(*object.json, text_at(ready, "reason"), text_at(ready, "reason"));
+  const std::string reason = text_at(kube::find_condition(status, "Ready"), "reason");
+  if (runtime::Kinds().of(object.resource).built_in && reason.empty()) return {};
+  return by_runtime(object, reason.empty() ? "Healthy" : reason, reason.empty() ? "NotReady" : reason);
 }
 
 Timestamp last_change(const Json& object) {

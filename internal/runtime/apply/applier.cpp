@@ -5,6 +5,7 @@
 #include "runtime/apply/managed_fields.hpp"
 #include "runtime/apply/parent.hpp"
 #include "runtime/apply/refusal.hpp"
+#include "runtime/apply/left_fields.hpp"
 
 namespace trimtab::runtime {
 namespace {
@@ -16,6 +17,7 @@ class Applier {
       : parent_(parent),
         owner_(parent.owner()),
         child_{resource, kube::key_of(desired)},
+        kind_(parent.kinds().of(resource)),
         policy_(policy),
         desired_(with_ownership(owner_, std::move(desired), policy)) {}
 
@@ -28,7 +30,6 @@ class Applier {
     // A busy child's status may move a few times.
     for (int attempt = 1;; ++attempt) {
       auto applied = existing ? update(*std::move(existing)) : create();
-      if (applied && !policy_.insist_on_replicas) applied->replicas_held_by = autoscaler_of(applied->object);
       if (applied || !kube::is_conflict(applied.error()) || parent_.is_stale() || attempt == 4) return applied;
       TRY(existing, read_live());
     }
@@ -103,7 +104,9 @@ class Applier {
       return adopt(std::move(existing), true);
     }
 
-    Strings drift = drifted_paths(body_for(existing), existing, policy_.field_manager);
+    const Yielded yielded = yielded_to(existing);
+    Strings drift = drifted_paths(yielded.object, existing, policy_.field_manager, kind_);
+    std::erase_if(drift, [&](const std::string& path) { return yielded.excuses(path); });
     const std::string hash_path = fmt::format(".metadata.annotations.{}", hash_annotation);
     const bool same_hash =
         kube::annotation_of(existing, hash_annotation) == kube::annotation_of(desired_, hash_annotation);
@@ -111,12 +114,12 @@ class Applier {
     if (const ChildState* state = known())
       std::erase_if(drift, [&](const std::string& path) { return std::ranges::contains(state->never_covered, path); });
     if (!drift.empty()) return repair(std::move(existing), drift.front());
-    if (policy_.confidential && !has_desired_values(existing)) return change(std::move(existing));
+    if (policy_.confidential && !has_values_of(yielded.object, existing)) return change(std::move(existing));
     return Applied{Effect::Unchanged, std::move(existing)};
   }
 
-  bool has_desired_values(const Json& secret) const {
-    return std::ranges::all_of(text_map_of(at(desired_, "data")),
+  static bool has_values_of(const Json& desired, const Json& secret) {
+    return std::ranges::all_of(text_map_of(at(desired, "data")),
                                [&](const auto& entry) { return text_at(secret, "data", entry.first) == entry.second; });
   }
 
@@ -176,20 +179,20 @@ class Applier {
 
   /// Applies over an existing object, with all that a server-side apply alone would leave undone.
   Result<Applied> write(Json existing, Effect effect, std::string_view why) {
-    std::optional<Error> refusal = unspoken_refusal(desired_, existing, policy_.field_manager);
+    std::optional<Error> refusal = unspoken_refusal(body_for(existing), existing, policy_.field_manager, kind_);
     if (!refusal) {
       TRY_VOID(release_dropped_fields(existing));
       auto applied =
-          send(with_stale_defaults_cleared(body_for(existing), existing, policy_.field_manager), effect, why);
+          send(with_stale_defaults_cleared(body_for(existing), existing, policy_.field_manager, kind_), effect, why);
       if (applied && has_lost_empty_value(desired_, existing, applied->object))
         return send(body_for(applied->object), effect, why);
       if (applied || !is_refusal(applied.error())) return applied;
       refusal = applied.error();
     }
     TRY(existing, read_whole(existing));
-    const Json body = with_stale_defaults_cleared(body_for(existing), existing, policy_.field_manager);
+    const Json body = with_stale_defaults_cleared(body_for(existing), existing, policy_.field_manager, kind_);
     auto cleared = diagnose_refusal(client(), child_, body, existing, policy_.field_manager,
-                                    parent_.kinds().of(child_.resource), *refusal);
+                                    kind_, *refusal);
     if (!cleared && cleared.error().is(reasons::immutable_field))
       cleared.error().terminal = policy_.watch != Watch::Never;
     if (!cleared) return cleared.error();
@@ -210,14 +213,17 @@ class Applier {
     return {};
   }
 
+  Yielded yielded_to(const Json& existing) const {
+    return yield_to_others(desired_, existing, policy_.field_manager, kind_, policy_.ignore);
+  }
+
   Json body_for(const Json& existing) const {
-    Json body = desired_;
+    Json body = yielded_to(existing).object;
     Json& metadata = body["metadata"];
     metadata["uid"] = kube::uid_of(existing);
     metadata["resourceVersion"] = kube::version_of(existing);
     if (const Json& earlier = at(existing, "metadata", "annotations", earlier_managers_annotation); earlier.is_string())
       metadata["annotations"].emplace(earlier_managers_annotation, earlier);
-    if (!policy_.insist_on_replicas) leave_replicas(body, existing);
     return body;
   }
 
@@ -240,7 +246,7 @@ class Applier {
       return reply.error();
     }
     parent_.wrote("apply", child_, *reply, why);
-    Strings uncovered = drifted_paths(body, *reply, policy_.field_manager);
+    Strings uncovered = drifted_paths(body, *reply, policy_.field_manager, kind_);
     if (!uncovered.empty() || known() != nullptr) {
       remembered().never_covered = std::move(uncovered);
       remembered().clashed = false;
@@ -290,6 +296,7 @@ class Applier {
   Parent& parent_;
   Owner owner_;
   kube::Ref child_;
+  const Kind& kind_;
   const ChildPolicy& policy_;
   Json desired_;
   bool force_ = true;

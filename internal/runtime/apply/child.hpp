@@ -5,6 +5,7 @@
 #include <string>
 
 #include "kube/client.hpp"
+#include "runtime/kinds/field_path.hpp"
 
 // The terms of `Context::apply` and `Context::delete_child`.
 namespace trimtab::runtime {
@@ -47,9 +48,10 @@ struct ChildPolicy {
   TextMap annotations;      ///< Applied with it, and left out of its hash.
   Link link = Link::Controller;
   std::string field_manager = kube::default_field_manager;
-  bool create_only = false;         ///< Once it exists, nothing but its ownership is written.
-  bool insist_on_replicas = false;  ///< Takes `spec.replicas` back even from an autoscaler.
+  bool create_only = false;       ///< Once it exists, nothing but its ownership is written.
+  std::vector<FieldPath> ignore;  ///< Fields that are set at creation, and then keep their live values.
   Watch watch = Watch::Everywhere;
+  kube::Dependents dependents = kube::Dependents::Delete;  ///< What its deletion does to those that it owns.
   /// For a Secret: its values stay out of the applied hash, and are compared with the live ones instead.
   bool confidential = false;
   /// The service account that writes the child, by impersonation. Reads remain trimtab's own.
@@ -60,8 +62,7 @@ enum class Effect : std::uint8_t { Unchanged, Created, Adopted, Changed, Repaire
 
 struct Applied {
   Effect effect = Effect::Unchanged;
-  Json object;                   ///< As it now is.
-  std::string replicas_held_by;  ///< The autoscaler to which `spec.replicas` was left, if any.
+  Json object;  ///< As it now is.
 };
 
 enum class Removal : std::uint8_t {

@@ -8,23 +8,12 @@
 namespace trimtab::runtime {
 namespace {
 
-bool is_blank(const Json& value) {
-  return value.is_null() || (value.is_array() && value.empty()) ||
-         (value.is_object() && std::ranges::all_of(value, is_blank));
-}
-
-/// Built-in kinds store no empty list. Their groups have no dot, or are under k8s.io, as a few custom ones are too.
-bool stores_empty_lists(const Json& object) {
-  const std::string group = split(text_at(object, "apiVersion") + "/", '/').front();
-  return group.contains('.') && !group.ends_with(".k8s.io");
-}
-
 class DriftWalk {
  public:
-  static Strings run(const Json& desired, const Json& live, const FieldSet& ours, const FieldSet& others) {
+  static Strings run(const Json& desired, const Json& live, const FieldSet& ours, const FieldSet& others, const Kind& kind) {
     static const std::set<std::string> unrecorded{".apiVersion",         ".kind",         ".metadata.name",
                                                   ".metadata.namespace", ".metadata.uid", ".metadata.resourceVersion"};
-    DriftWalk walk(stores_empty_lists(desired));
+    DriftWalk walk(/*stores_empty_lists=*/!kind.built_in);
     for (const auto& [key, value] : desired.items()) {
       // Where status is a subresource, an apply to the object neither writes nor records it.
       if (key == "status" && !ours.field(key).is_held()) continue;
@@ -98,8 +87,13 @@ class DriftWalk {
 
 }  // namespace
 
-Strings drifted_paths(const Json& desired, const Json& live, std::string_view manager) {
-  return DriftWalk::run(desired, live, applied_fields(live, manager), others_fields(live, manager));
+bool is_blank(const Json& value) {
+  return value.is_null() || (value.is_array() && value.empty()) ||
+         (value.is_object() && std::ranges::all_of(value, is_blank));
+}
+
+Strings drifted_paths(const Json& desired, const Json& live, std::string_view manager, const Kind& kind) {
+  return DriftWalk::run(desired, live, applied_fields(live, manager), others_fields(live, manager), kind);
 }
 
 std::string rival_for(const Json& desired, const Json& live, const std::string& path, std::string_view manager) {
@@ -110,7 +104,7 @@ std::string rival_for(const Json& desired, const Json& live, const std::string& 
     FieldSet theirs;
     theirs.add(at(entry, "fieldsV1"));
     const auto lacks = [&](const std::string& missing) { return path.starts_with(missing); };
-    const bool holds = std::ranges::none_of(DriftWalk::run(desired, live, theirs, {}), lacks);
+    const bool holds = std::ranges::none_of(DriftWalk::run(desired, live, theirs, {}, Kind()), lacks);
     likeliest = std::max(likeliest, std::tuple(holds, text_at(entry, "time"), std::move(name)));
   }
   return std::get<2>(likeliest);

@@ -28,19 +28,6 @@ bool is_persons_tool(const Json& entry) {
                              is_named);
 }
 
-bool is_autoscaler(const Json& entry) { return text_at(entry, "subresource") == "scale" && !is_persons_tool(entry); }
-
-void erase_fields(Json& value, const Json& fields) {
-  for (const auto& [member, below] : fields.items()) {
-    if (!member.starts_with("f:") || !value.is_object() || !value.contains(member.substr(2))) continue;
-    if (below.empty()) {
-      value.erase(member.substr(2));
-    } else {
-      erase_fields(value[member.substr(2)], below);
-    }
-  }
-}
-
 /// The parts of `desired`, by the names that `fields` has for them.
 std::map<std::string, const Json*> parts_of(const Json& desired, const Json& fields) {
   std::map<std::string, const Json*> parts;
@@ -92,19 +79,6 @@ FieldSet others_fields(const Json& object, std::string_view manager) {
     if (!at(entry, "fieldsV1").empty()) fields.add(at(entry, "fieldsV1"));
   }
   return fields;
-}
-
-std::string autoscaler_of(const Json& object) {
-  for (const Json& entry : manager_entries(object)) {
-    if (is_autoscaler(entry)) return text_at(entry, "manager");
-  }
-  return "";
-}
-
-void leave_replicas(Json& desired, const Json& object) {
-  for (const Json& entry : manager_entries(object)) {
-    if (is_autoscaler(entry)) erase_fields(desired, at(entry, "fieldsV1"));
-  }
 }
 
 Strings other_appliers(const Json& object, std::string_view manager) {

@@ -13,11 +13,6 @@ FieldSet applied_fields(const Json& object, std::string_view manager);
 /// What everyone else holds, outside status.
 FieldSet others_fields(const Json& object, std::string_view manager);
 
-/// The controller that has set the replicas through the `scale` subresource; empty if none has, or a person's tool has.
-std::string autoscaler_of(const Json& object);
-/// Takes what was set through `scale` out of a desired object.
-void leave_replicas(Json& desired, const Json& object);
-
 /// The managers other than `manager` that have applied to the object.
 Strings other_appliers(const Json& object, std::string_view manager);
 

@@ -102,32 +102,18 @@ class Merger {
   }
 };
 
-struct Derivation {
-  const char* source;
-  const char* derived;
-  bool is_alias = false;  ///< It says the same as its source, so it is no one's choice.
-};
-
-constexpr std::array derivations{Derivation{"image", "imagePullPolicy"},
-                                 Derivation{"reference", "pullPolicy"},
-                                 Derivation{"egress", "policyTypes"},
-                                 Derivation{"parallelism", "completions"},
-                                 Derivation{"completions", "parallelism"},
-                                 Derivation{"serviceAccountName", "serviceAccount", true},
-                                 Derivation{"serviceAccount", "serviceAccountName", true}};
-
-void clear_stale_defaults(Json& desired, const Json& live, const FieldSet& ours, const FieldSet& others) {
+void clear_stale_defaults(Json& desired, const Json& live, const FieldSet& ours, const FieldSet& others, const Kind& kind) {
   if (desired.is_array() && ours.has_members()) {
     const Pairing pairing(live, ours, others);
     for (Json& item : desired) {
       if (const auto position = pairing.position_of(item))
-        clear_stale_defaults(item, live[*position], pairing.ours(live[*position]), pairing.others(live[*position]));
+        clear_stale_defaults(item, live[*position], pairing.ours(live[*position]), pairing.others(live[*position]), kind);
     }
   }
   if (!desired.is_object() || !ours.has_members()) return;
   for (const auto& [key, value] : desired.items())
-    clear_stale_defaults(value, at(live, key), ours.field(key), others.field(key));
-  for (const auto& [source, derived, is_alias] : derivations) {
+    clear_stale_defaults(value, at(live, key), ours.field(key), others.field(key), kind);
+  for (const auto& [source, derived, is_alias] : kind.derived_defaults) {
     const bool changes = at(desired, source).is_null()
                              ? ours.field(source).is_held() && !at(live, source).is_null()
                              : !ours.field(source).is_held() || at(desired, source) != at(live, source);
@@ -158,14 +144,10 @@ bool has_lost_empty_value(const Json& desired, const Json& before, const Json& a
                              [](const auto& item) { return std::apply(has_lost_empty_value, item); });
 }
 
-Json with_stale_defaults_cleared(Json desired, const Json& live, std::string_view manager) {
-  // A custom kind's defaults are constants.
-  const std::string api_version = text_at(desired, "apiVersion");
-  if (!api_version.contains('.') || api_version.starts_with("networking.k8s.io/")) {
-    if (desired.contains("spec")) {
-      clear_stale_defaults(desired["spec"], at(live, "spec"), applied_fields(live, manager).field("spec"),
-                           others_fields(live, manager).field("spec"));
-    }
+Json with_stale_defaults_cleared(Json desired, const Json& live, std::string_view manager, const Kind& kind) {
+  if (!kind.derived_defaults.empty() && desired.contains("spec")) {
+    clear_stale_defaults(desired["spec"], at(live, "spec"), applied_fields(live, manager).field("spec"),
+                         others_fields(live, manager).field("spec"), kind);
   }
   return desired;
 }

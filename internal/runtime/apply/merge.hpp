@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/json.hpp"
+#include "runtime/kinds/kinds.hpp"
 
 namespace trimtab::runtime {
 
@@ -27,6 +27,6 @@ bool has_lost_empty_value(const Json& desired, const Json& before, const Json& a
 
 /// `desired` with a null for each default that the server once derived from a field that is changing, so that it
 /// derives it anew. A NetworkPolicy that gains `egress` would otherwise keep `policyTypes: [Ingress]`.
-Json with_stale_defaults_cleared(Json desired, const Json& live, std::string_view manager);
+Json with_stale_defaults_cleared(Json desired, const Json& live, std::string_view manager, const Kind& kind);
 
 }  // namespace trimtab::runtime

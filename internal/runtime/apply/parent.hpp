@@ -45,7 +45,7 @@ class Parent {
   /// Logs a write, and takes its reply into the cache, which trims it.
   virtual void wrote(std::string_view verb, const kube::Ref& ref, Json& reply, std::string_view why) = 0;
   virtual Result<Removal> delete_object(const kube::Resource& resource, const Json& current, std::string_view why,
-                                        const std::optional<kube::Key>& as) = 0;
+                                        const ChildPolicy& policy) = 0;
 
  protected:
   ~Parent() = default;

@@ -13,33 +13,25 @@ bool says(const std::vector<FieldError>& fields, std::string_view words) {
   return std::ranges::any_of(fields, [&](const FieldError& field) { return field.message.contains(words); });
 }
 
-/// A Service without the addresses and node ports that its stored self holds.
-Json without_own_allocations(Json desired, const Json& live) {
-  const Json& stored = at(live, "spec");
-  Json& spec = desired["spec"];
-  const std::string address = text_at(stored, "clusterIP");
-  const bool keeps_address =
-      text_at(spec, "clusterIP") == address || std::ranges::contains(strings_of(at(spec, "clusterIPs")), address);
-  if (keeps_address && address != "None") {
-    spec.erase("clusterIP");
-    spec.erase("clusterIPs");
-  }
-  std::set<std::int64_t> held{integer_at(stored, "healthCheckNodePort")};
-  for (const Json& port : at(stored, "ports")) held.insert(integer_at(port, "nodePort"));
-  if (held.contains(integer_at(spec, "healthCheckNodePort"))) spec.erase("healthCheckNodePort");
-  for (Json& port : spec["ports"]) {
-    if (port.is_object() && held.contains(integer_at(port, "nodePort"))) port.erase("nodePort");
+/// Without the addresses and ports that its stored self holds.
+Json without_own_allocations(Json desired, const Json& live, const Kind& kind) {
+  std::set<Json> held;
+  for (const FieldPath& path : kind.allocated) held.insert_range(path.values(live));
+  for (const FieldPath& path : kind.allocated) {
+    for (const Json::json_pointer& place : path.find(desired)) {
+      if (held.contains(desired[place])) desired[place.parent_pointer()].erase(place.back());
+    }
   }
   return desired;
 }
 
 /// The server validates a new object before it finds that the name is taken.
-Result<> check_as_new(const kube::Client& dry_run, const kube::Ref& ref, Json desired, const Json& live) {
+Result<> check_as_new(const kube::Client& dry_run, const kube::Ref& ref, Json desired, const Json& live, const Kind& kind) {
   for (const char* precondition : {"uid", "resourceVersion"}) desired["metadata"].erase(precondition);
   auto created = dry_run.create(ref.resource, desired);
-  // It allocates before it validates, so what the old Service holds would hide every fault of the new one.
-  if (!created && ref.resource.full_name() == "services" && says(created.error().fields, "already allocated"))
-    created = dry_run.create(ref.resource, without_own_allocations(std::move(desired), live));
+  // It allocates before it validates, so what the old object holds would hide every fault of the new one.
+  if (!created && !kind.allocated.empty() && says(created.error().fields, "already allocated"))
+    created = dry_run.create(ref.resource, without_own_allocations(std::move(desired), live, kind));
   if (created) return {};
   const Error& error = created.error();
   // A quota that has no room for a second one is no fault of the object's.
@@ -70,7 +62,7 @@ Json patch_towards(const Json& live, const Json& target) {
 Result<Cleared> diagnose_refusal(const kube::Client& client, const kube::Ref& ref, const Json& desired,
                                  const Json& live, std::string_view manager, const Kind& kind, const Error& refusal) {
   const kube::Client dry_run = client.dry_run();
-  TRY_VOID(check_as_new(dry_run, ref, desired, live));
+  TRY_VOID(check_as_new(dry_run, ref, desired, live, kind));
 
   const Merged merged = merge(desired, live, manager);
   const auto count_refusals = [&](const Json& target) -> Result<std::size_t> {
@@ -91,16 +83,16 @@ Result<Cleared> diagnose_refusal(const kube::Client& client, const kube::Ref& re
   return immutable(ref, refusal.fields);
 }
 
-std::optional<Error> unspoken_refusal(const Json& desired, const Json& live, std::string_view manager) {
-  const bool gives_address = text_at(live, "apiVersion") == "v1" && text_at(live, "kind") == "Service" &&
-                             text_at(live, "spec", "clusterIP") == "None" &&
-                             applied_fields(live, manager).field("spec").field("clusterIP").is_held() &&
-                             text_at(desired, "spec", "clusterIP").empty() &&
-                             text_at(desired, "spec", "type") != "ExternalName";
-  if (!gives_address) return std::nullopt;
-  return Error{.reason = trimtab::reasons::invalid,
-               .http_status = 422,
-               .fields = {{"spec.clusterIP", "FieldValueInvalid", "field is immutable"}}};
+std::optional<Error> unspoken_refusal(const Json& desired, const Json& live, std::string_view manager, const Kind& kind) {
+  for (const FieldRule& rule : kind.kept_silently) {
+    FieldSet ours = applied_fields(live, manager);
+    for (const FieldPath::Step& step : rule.path.steps()) ours = ours.field(step.text);
+    if (ours.is_held() && text_of(rule.path.in(desired)).empty() && rule.holds(desired, live))
+      return Error{.reason = trimtab::reasons::invalid,
+                   .http_status = 422,
+                   .fields = {{rule.path.text(), "FieldValueInvalid", "field is immutable"}}};
+  }
+  return std::nullopt;
 }
 
 }  // namespace trimtab::runtime

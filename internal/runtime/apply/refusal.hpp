@@ -22,7 +22,7 @@ Result<Cleared> diagnose_refusal(const kube::Client& client, const kube::Ref& re
 /// The merge patch that turns exactly `live` into `target`.
 Json patch_towards(const Json& live, const Json& target);
 
-/// The server ignores an attempt to give a headless Service an address, where it refuses other such changes.
-std::optional<Error> unspoken_refusal(const Json& desired, const Json& live, std::string_view manager);
+/// For a dropped field that the server keeps without a word, such as a headless Service's lack of an address.
+std::optional<Error> unspoken_refusal(const Json& desired, const Json& live, std::string_view manager, const Kind& kind);
 
 }  // namespace trimtab::runtime

@@ -41,7 +41,7 @@ Result<Removal> delete_child(Parent& parent, const kube::Ref& child, const Child
   if (ownership_of(*existing, parent.owner(), policy) == Ownership::Inherited) TRY_VOID(parent.require_current());
   const kube::Ref served{resource_of(*existing, child.resource), child.key};
   if (!kube::is_deleting(*existing)) {
-    TRY(const Removal removal, parent.delete_object(served.resource, *existing, "no longer wanted", policy.write_as));
+    TRY(const Removal removal, parent.delete_object(served.resource, *existing, "no longer wanted", policy));
     if (removal == Removal::Gone) return removal;
   }
   if (policy.watch == Watch::Never) {

@@ -50,6 +50,9 @@ class Cache {
   /// Stops the informers that no one has held for a few seconds. Call it every so often.
   Statistics sweep();
 
+  /// By an access review, whose answer is kept for a while.
+  bool may_watch(const kube::Selection& selection);
+
  private:
   struct Entry {
     std::shared_ptr<Informer> informer;
@@ -67,7 +70,6 @@ class Cache {
   std::shared_ptr<Informer> share(const kube::Selection& selection);
   std::shared_ptr<Informer> share_locked(const kube::Selection& selection);
   std::shared_ptr<Informer> share_named(const kube::Selection& named);
-  bool may_watch(const kube::Selection& selection);
   std::vector<std::shared_ptr<Informer>> informers_of(const kube::Resource& resource);
   auto entries_of(const kube::Resource& resource);
 

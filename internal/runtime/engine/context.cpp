@@ -22,6 +22,7 @@ const Kinds& Context::kinds() const { return state_.kinds(); }
 const kube::Client& Context::api_reader() const { return state_.services.reader; }
 kube::Discovery& Context::discovery() const { return state_.services.discovery; }
 Metrics& Context::metrics() const { return state_.services.metrics; }
+bool Context::may_watch(const kube::Selection& selection) { return state_.services.cache.may_watch(selection); }
 const Strings& Context::watched_namespaces() const { return state_.services.cache.namespaces(); }
 
 Json& Context::status() { return state_.status; }

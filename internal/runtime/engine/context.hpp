@@ -85,6 +85,9 @@ class Context {
     return summaries;
   }
 
+  /// Whether trimtab's rights allow that watch. For what is good to know, and no one need grant.
+  bool may_watch(const kube::Selection& selection);
+
   /// Asks the API server. This alone starts no watch, so a change to the object brings no reconcile.
   /// If that version of the kind is no longer served, the answer is in one that is.
   Result<std::optional<Json>> get_live(const kube::Ref& ref);

@@ -38,7 +38,7 @@ struct Context::State final : Parent {
   kube::Client client(const std::optional<kube::Key>& as) const override;
   void wrote(std::string_view verb, const kube::Ref& ref, Json& reply, std::string_view why) override;
   Result<Removal> delete_object(const kube::Resource& resource, const Json& seen, std::string_view why,
-                                const std::optional<kube::Key>& as) override;
+                                const ChildPolicy& policy) override;
   Result<Json> patch(const kube::Ref& ref, const Json& seen, Json change, std::string_view why,
                      const std::optional<kube::Key>& as = {});
   /// Writes the record of `status`, and whatever else is given, if any of it differs from what is stored.

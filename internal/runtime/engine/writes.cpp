@@ -87,10 +87,10 @@ Result<Json> Context::State::patch(const kube::Ref& ref, const Json& seen, Json 
 }
 
 Result<Removal> Context::State::delete_object(const kube::Resource& resource, const Json& seen, std::string_view why,
-                                              const std::optional<kube::Key>& as) {
+                                              const ChildPolicy& policy) {
   const kube::Ref ref{resource, kube::key_of(seen)};
   const std::string uid = kube::uid_of(seen);
-  auto lingers = client(as).remove(ref, uid, kube::version_of(seen));
+  auto lingers = client(policy.write_as).remove(ref, uid, kube::version_of(seen), policy.dependents);
   if (!lingers) return refused(ref, seen, lingers.error());
   if (std::optional<Json>& object = *lingers) {
     wrote("delete", ref, *object, why);

@@ -94,5 +94,60 @@ TEST_CASE_METHOD(ExampleApis, "the example Tenant runs a Database as its own acc
   CHECK(get(namespaces, shop).is_null());
 }
 
+/// The other operators are played by hand, with the statuses that their docs give.
+TEST_CASE("the example App is Ready only once the operators of its parts say so, and guards its database") {
+  const Sandbox world(Cluster::own("*,-node-lifecycle-controller"));
+  const kube::Resource clusters{"postgresql.cnpg.io", "v1", "Cluster", "clusters"};
+  const kube::Resource certificates{"cert-manager.io", "v1", "Certificate", "certificates"};
+  const kube::Resource routes{"gateway.networking.k8s.io", "v1", "HTTPRoute", "httproutes"};
+  const kube::Resource monitors{"monitoring.coreos.com", "v1", "ServiceMonitor", "servicemonitors"};
+  const kube::Resource apps{"example.com", "v1alpha1", "App", "apps"};
+  for (const kube::Resource& kind : {clusters, certificates, routes, monitors}) {
+    world.apply(fmt::format(R"({{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+      metadata: {{name: {}, annotations: {{api-approved.kubernetes.io: unapproved}}}},
+      spec: {{group: {}, scope: Namespaced, names: {{kind: {}, plural: {}}}, versions: [{{name: v1, served: true, storage: true,
+        subresources: {{status: {{}}}}, schema: {{openAPIV3Schema: {{type: object, x-kubernetes-preserve-unknown-fields: true}}}}}}]}}}})",
+                            kind.full_name(), kind.group, kind.kind, kind.plural));
+  }
+  world.apply("{apiVersion: v1, kind: Namespace, metadata: {name: platform}}");
+  Operator trimtab(world, {.families = "platform", .also_watch = {"platform"}, .own_namespace = world.add_namespace("system")});
+  output_of(run_with_trimtab(R"(
+cd "$EXAMPLES/app"
+trimtab rbac -f transform.yaml | kubectl apply -f -
+kubectl create clusterrolebinding app --clusterrole pequod:transform:platform.app --serviceaccount "$NS-system:trimtab"
+kubectl apply -k .)",
+                             {{"EXAMPLES", examples_folder}, {"NS", world.ns()}, {"KUBECONFIG", world.cluster().kubeconfig()},
+                              {"KUBECACHEDIR", world.cluster().folder() / "cache"}}));
+  world.await_ready(transforms, "platform/app");
+  const Process kubelet = world.kubelet_stand_in();
+  const auto want = [&](const std::string& more) {
+    world.apply("{apiVersion: example.com/v1alpha1, kind: App, metadata: {name: web, namespace: $NS}, "
+                "spec: {image: 'web:1', host: shop.example.com, " + more + "}}");
+  };
+  const auto report = [&](const kube::Resource& kind, const std::string& name, const std::string& status) {
+    world.await(kind, name);
+    world.patch(kind, name, "status: {" + status + "}", "status");
+  };
+  const auto route_status = [](const char* condition) {
+    return fmt::format("parents: [{{parentRef: {{name: public, namespace: gateways}}, conditions: [{{type: Accepted, {}}}]}}]", condition);
+  };
+  const std::string ready = "conditions: [{type: Ready, status: 'True'}]";
+
+  want("database: {}");
+  report(certificates, "web", ready);
+  report(clusters, "web-db", "phase: Setting up primary, conditions: [{type: Ready, status: 'False', reason: ClusterIsNotReady}]");
+  EVENTUALLY(world.await_failure(apps, "web", "NodeWaiting").contains("ClusterIsNotReady"));
+  CHECK(world.get(deployments, "web").is_null());
+  report(clusters, "web-db", "phase: Cluster in healthy state, " + ready);
+  report(routes, "web", route_status("status: 'False', reason: NotAllowedByListeners"));
+  CHECK_THAT(world.await_failure(apps, "web", "NodeFailed"), ContainsSubstring("NotAllowedByListeners"));
+  report(routes, "web", route_status("status: 'True'"));
+  world.await_ready(apps, "web");
+
+  want("");
+  CHECK_THAT(world.await_failure(apps, "web", "DeletionHeld"), ContainsSubstring("/web-db"));
+  CHECK_THAT(to_text(at(world.get(deployments, "web"), "spec")), ContainsSubstring("DATABASE_URL"));
+}
+
 }  // namespace
 }  // namespace trimtab::platform

@@ -29,6 +29,12 @@ std::string job_node(const std::string& image, const std::string& more, const st
       image, spec, more);
 }
 
+std::string autoscaler_for(const std::string& kind, const std::string& name) {
+  return fmt::format(
+      "{{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {{name: scaler, namespace: $NS}}, "
+      "spec: {{maxReplicas: 50, scaleTargetRef: {{apiVersion: apps/v1, kind: {}, name: {}}}}}}}", kind, name);
+}
+
 void GraphPlatform::serve(const std::string& module, const std::string& more) const {
   const std::string transform = transform_text(fmt::format(
       "{}{}, managedResources: [{{resources: [configmaps, services, secrets, persistentvolumeclaims, namespaces]}}, "

@@ -14,6 +14,9 @@ std::string node_port_node(const std::string& id, std::int64_t port, const std::
 /// A Job with that image. `spec` goes into the object's.
 std::string job_node(const std::string& image, const std::string& more = "", const std::string& spec = "suspend: true");
 
+/// A HorizontalPodAutoscaler, as a manifest in the test's namespace.
+std::string autoscaler_for(const std::string& kind, const std::string& name);
+
 /// A platform whose Transform may make the kinds that these tests use, and instances of its own kind.
 struct GraphPlatform : Platform {
   explicit GraphPlatform(OperatorOptions options = {}) : Platform(std::move(options)) {}

@@ -23,10 +23,11 @@ TEST_CASE_METHOD(GraphPlatform,
   CHECK(get(config_maps, "after").is_null());
   CHECK(!node_state("db").contains("replicasHeldBy"));
 
+  apply(autoscaler_for("StatefulSet", "db"));
+  EVENTUALLY(text_at(node_state("db"), "replicasHeldBy") == "scaler");
   must(client()
            .with({.field_manager = "autoscaler"})
            .patch(ref(stateful_sets, "db").sub("scale"), yaml("spec: {replicas: 1}")));
-  EVENTUALLY(text_at(node_state("db"), "replicasHeldBy") == "autoscaler");
   kubelet.emplace(kubelet_stand_in());
   await_ready(apps, "one");
   CHECK(integer_at(get(stateful_sets, "db"), "spec", "replicas") == 1);

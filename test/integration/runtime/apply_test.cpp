@@ -114,18 +114,6 @@ TEST_CASE_METHOD(Widgets, "each kind of hand edit is undone with one write") {
   CHECK(writes_to("deployments", 200) + 1 == expected);
 }
 
-TEST_CASE_METHOD(Widgets, "an autoscaler's number of replicas stays through a new image and a restart") {
-  widget("a", awkward_children());
-  await_ready(widgets, "a");
-  trimtab.expect_quiet([&] { patch(deployments, "web", "spec: {replicas: 2}", "scale"); }, 300ms);
-  widget("a", awkward_children("app:2"));
-  await_ready(widgets, "a");
-  trimtab.expect_quiet([&] { trimtab.restart(); });
-  const Json spec = at(get(deployments, "web"), "spec");
-  CHECK(integer_at(spec, "replicas") == 2);
-  CHECK(text_at(at(spec, "template", "spec", "containers").at(0), "image") == "app:2");
-}
-
 TEST_CASE_METHOD(Widgets, "the only member of a map without a schema is repaired too, when changed or removed") {
   widget("a",
          "children: [{apiVersion: test.trimtab.dev/v1, kind: Widget, metadata: {name: inner}, spec: {map: {only: "

@@ -18,7 +18,7 @@ Json held(const std::string& spec, const std::string& ours, const std::string& t
 }
 
 Strings drift_of(const std::string& spec, const Json& live) {
-  return drifted_paths(yaml("{apiVersion: v1, spec: {" + spec + "}}"), live, "trimtab");
+  return drifted_paths(yaml("{apiVersion: v1, spec: {" + spec + "}}"), live, "trimtab", {.built_in = true});
 }
 
 TEST_CASE("a field has drifted when it is no longer held, whatever its value looks like") {

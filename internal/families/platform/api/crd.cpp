@@ -45,6 +45,11 @@ schema:
             type: array
             description: The entries of trimtab.dev/accept-deletion that have been used.
             items: {type: string}
+          jobRuns:
+            type: object
+            description: By node id, the form in which a Job has completed, and the last request to run it again.
+            x-kubernetes-map-type: atomic
+            x-kubernetes-preserve-unknown-fields: true
           violations:
             type: array
             description: What the module has to say against this spec. One of severity Error blocks it.
@@ -87,7 +92,7 @@ void find_refused_rules(const Json& schema, const std::string& path, std::string
 
 bool is_reserved_status(std::string_view field) {
   return field == "phase" || field == "observedGeneration" || field == "revision" || field == "resourceGraphRef" ||
-         field == "violations" || field == "guardedObjects" || field == "spentConsents" || field == "conditions";
+         field == "violations" || field == "guardedObjects" || field == "spentConsents" || field == "jobRuns" || field == "conditions";
 }
 
 Error explain_refusal(const Error& error, const Json& spec_schema) {

@@ -5,11 +5,14 @@
 #include "families/platform/api/names.hpp"
 #include "kube/client.hpp"
 #include "kube/names.hpp"
+#include "families/platform/api/lists.hpp"
 
 namespace trimtab::platform {
 namespace {
 
 constexpr std::size_t max_violations = 100;
+constexpr std::size_t max_ignored = 64;
+constexpr std::size_t max_check_message = 512;
 const Strings mode_names{"Apply", "Create", "Adopt", "Observe"};  // in the order of Mode
 const Strings deletion_names{"", "Delete", "Orphan", "Confirm"};  // in the order of Deletion
 
@@ -55,7 +58,14 @@ ReadyWhen decode_ready_when(const Field& field) {
     check.condition_status = field["conditionStatus"].text("True");
   } else if (check.type == "Expression") {
     check.holds = field["holds"].boolean();
+    check.failed = field["failed"].boolean();
+    check.holds &= !check.failed;
+    const std::string message = truncate(field["message"].text(), max_check_message);
+    if (!check.holds) check.message = message;
     check.judged_on = field["judgedOn"].text();
+  }
+  for (const char* key : {"failed", "message"}) {
+    if (check.type != "Expression" && field[key].present()) field[key].refuse("is only for type Expression");
   }
   return check;
 }
@@ -63,6 +73,8 @@ ReadyWhen decode_ready_when(const Field& field) {
 Json ready_when_json(const ReadyWhen& check) {
   Json written = {{"type", check.type}};
   if (check.holds) written["holds"] = true;
+  if (check.failed) written["failed"] = true;
+  if (!check.message.empty()) written["message"] = check.message;
   if (!check.judged_on.empty()) written["judgedOn"] = check.judged_on;
   if (!check.condition_type.empty()) {
     written["conditionType"] = check.condition_type;
@@ -71,12 +83,37 @@ Json ready_when_json(const ReadyWhen& check) {
   return written;
 }
 
+/// An object's name and trimtab's marks on it are never others'.
+bool may_be_ignored(const std::vector<runtime::FieldPath::Step>& steps) {
+  const std::string& top = steps.front().text;
+  if (top != "metadata") return !top.empty() && top != "apiVersion" && top != "kind";
+  return steps.size() == 3 && (steps[1].text == "labels" || steps[1].text == "annotations") && !steps[2].text.empty() &&
+         !steps[2].text.starts_with("trimtab.dev/");
+}
+
+std::vector<runtime::FieldPath> decode_ignore(const Field& list) {
+  std::vector<runtime::FieldPath> paths;
+  if (list.json().size() > max_ignored) {
+    list.refuse(fmt::format("must have at most {} paths", max_ignored));
+    return paths;
+  }
+  for (const Field& item : list.items()) {
+    const auto path = item.accept(runtime::FieldPath::parse(item.text()));
+    if (path && !may_be_ignored(path->steps())) item.refuse("of an object's identity and metadata, only one label or annotation can be ignored");
+    if (path) paths.push_back(*path);
+  }
+  return paths;
+}
+
 void decode_policy(const Field& policy, Node& node) {
   node.mode = decode_mode(policy["mode"]);
   node.force = policy["conflictPolicy"].one_of({"Error", "Force"}, "Error") == "Force";
   node.deletion = deletion_named(policy["deletionPolicy"].one_of({"Delete", "Orphan", "Confirm"}));
   node.replace_if_immutable = policy["replacePolicy"].one_of({"Never", "IfImmutable"}, "Never") == "IfImmutable";
   node.field_manager = policy["fieldManager"].text(kube::default_field_manager);
+  node.ignore = decode_ignore(policy["ignore"]);
+  if (!node.ignore.empty() && (node.mode == Mode::Create || node.mode == Mode::Observe))
+    policy["ignore"].refuse("needs mode Apply or Adopt, since no other changes an object");
   if (node.replace_if_immutable && (node.mode == Mode::Create || node.mode == Mode::Observe))
     policy["replacePolicy"].refuse("needs mode Apply or Adopt, since no other changes an object");
   if (node.replace_if_immutable && node.deletion == Deletion::Orphan)
@@ -220,7 +257,29 @@ std::vector<Node> decode_nodes(const Field& list, const std::string& home) {
     return {};
   }
   std::vector<Node> nodes;
-  for (const Field& node : list.items()) nodes.push_back(decode_node(node, home));
+  std::map<std::string, Strings> stand_ins;
+  for (const Field& node : list.items()) {
+    if (!is_list(at(node.json(), "object"))) {
+      nodes.push_back(decode_node(node, home));
+      continue;
+    }
+    const Field items = node["object"]["items"];
+    if (nodes.size() + items.json().size() > max_nodes) {
+      items.refuse(fmt::format("each is a node, and a graph holds at most {}", max_nodes));
+      return {};
+    }
+    Strings& ids = stand_ins[node["id"].required().text()];
+    for (const Field& item : items.items()) {
+      const Json own = node_for_item(node.json(), item.json());
+      ids.push_back(nodes.emplace_back(decode_node(item.holding(own), home)).id);
+    }
+    if (ids.empty()) ids = node["dependsOn"].texts();
+  }
+  if (nodes.size() > max_nodes) list.refuse(fmt::format("has {} nodes, and a graph holds at most {}", nodes.size(), max_nodes));
+  for (Node& node : nodes) {
+    if (stand_ins.contains(node.id)) list.refuse(fmt::format("two nodes have the id \"{}\"", node.id));
+    if (!stand_ins.empty()) node.depends_on = with_stand_ins(std::move(node.depends_on), stand_ins);
+  }
   refuse_shared_objects(nodes, list);
   refuse_other_sources(nodes, list);
   for (Waves waves(nodes, list); Node& node : nodes) waves.of(node);
@@ -280,6 +339,7 @@ Json nodes_json(const std::vector<Node>& nodes) {
     if (node.deletion != Deletion::Default) entry["applyPolicy"]["deletionPolicy"] = name_of(node.deletion);
     if (node.replace_if_immutable) entry["applyPolicy"]["replacePolicy"] = "IfImmutable";
     if (node.field_manager != kube::default_field_manager) entry["applyPolicy"]["fieldManager"] = node.field_manager;
+    for (const runtime::FieldPath& path : node.ignore) entry["applyPolicy"]["ignore"].push_back(path.text());
     for (const ReadyWhen& check : node.ready_when) entry["readyWhen"].push_back(ready_when_json(check));
     if (!node.secret_values.empty()) entry["secretValues"] = secret_values_json(node.secret_values);
     if (!node.selector.is_null()) entry["selector"] = node.selector;

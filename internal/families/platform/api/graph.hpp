@@ -8,6 +8,7 @@
 #include "base/field.hpp"
 #include "families/platform/api/secret_values.hpp"
 #include "kube/selection.hpp"
+#include "runtime/kinds/field_path.hpp"
 
 namespace trimtab::platform {
 
@@ -25,6 +26,8 @@ struct ReadyWhen {
   std::string condition_type;
   std::string condition_status;
   bool holds = false;     ///< Of an `Expression`. One that is not concrete does not hold.
+  bool failed = false;    ///< It never will, until someone acts.
+  std::string message;    ///< Why it does not hold.
   std::string judged_on;  ///< The `edition_of` the node's own object that the expression has seen, if it has seen one.
 };
 
@@ -56,6 +59,7 @@ struct Node {
   Deletion deletion = Deletion::Default;
   bool replace_if_immutable = false;
   std::string field_manager;
+  std::vector<runtime::FieldPath> ignore;
   std::vector<ReadyWhen> ready_when;
   SecretValues secret_values;
   std::string encrypted;    ///< What a generated graph stores in place of a Secret's values.

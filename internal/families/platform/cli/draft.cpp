@@ -118,6 +118,7 @@ std::vector<Flag> DraftOptions::flags() {
   return {{"-f,--filename", &files, "A file with Transforms, instances or other objects, or - for standard input"},
           {"--module", &module_folder, "A folder to use in place of the first Transform's source"},
           {"--module-of", &named_folders, "NAME=FOLDER: the same for the Transform of that name"},
+          {"--kinds", &kinds_file, "The file that the operator has as --kinds, if any"},
           {"--cue", &cue, "The cue program, by name or path"}};
 }
 
@@ -159,6 +160,7 @@ Result<Drafts> load_drafts(std::vector<Manifest> manifests, const DraftOptions& 
   TRY(TextMap folders, folders_by_transform(options, given));
 
   Drafts drafts;
+  TRY(const runtime::Kinds kinds, runtime::Kinds::load(options.kinds_file).during("--kinds"));
   const DraftLoader loader(manifests, ns, cue, cluster);
   for (auto& [file, object] : given) {
     settle_namespace(object, true);
@@ -172,7 +174,7 @@ Result<Drafts> load_drafts(std::vector<Manifest> manifests, const DraftOptions& 
     for (const Strings* warnings : {&snapshot.warnings, &module.warnings}) {
       for (const std::string& warning : *warnings) drafts.warnings.push_back(fmt::format("{}: {}", where, warning));
     }
-    drafts.all.emplace_back(std::move(transform), std::move(module));
+    drafts.all.emplace_back(std::move(transform), std::move(module), kinds);
   }
   for (Manifest& each : manifests) {
     const Draft* draft = drafts.behind(each.object);

@@ -5,6 +5,7 @@
 #include "families/platform/cli/manifests.hpp"
 #include "families/platform/cue/cue.hpp"
 #include "kube/client.hpp"
+#include "runtime/kinds/kinds.hpp"
 
 // What `trimtab render` and `trimtab diff` start from: Transforms and their modules, from a user's files.
 namespace trimtab::platform {
@@ -15,6 +16,7 @@ struct DraftOptions {
   Strings named_folders;      ///< Each is NAME=FOLDER, and replaces the source of that Transform.
   std::string ns;             ///< For Transforms and instances that name none.
   std::string cue = "cue";
+  std::string kinds_file;
 
   /// For all of the above but `ns`.
   std::vector<Flag> flags();
@@ -23,6 +25,7 @@ struct DraftOptions {
 struct Draft {
   Transform transform;
   Module module;
+  runtime::Kinds kinds;
 
   bool defines(const Json& object) const { return text_at(object, "kind") == transform.instances.kind; }
 };

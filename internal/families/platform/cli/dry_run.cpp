@@ -31,9 +31,9 @@ Error without_quoted_values(Error error, const Json& secret) {
   return error;
 }
 
-Result<bool> try_apply(const kube::Client& writer, const kube::Ref& ref, const Node& node, const Json& desired,
+Result<bool> try_apply(const kube::Client& writer, const runtime::Kinds& kinds, const kube::Ref& ref, const Node& node, const Json& desired,
                        const Json& live) {
-  TRY(const bool replaces, needs_replacing(writer, runtime::Kinds(), ref, node, desired, live));
+  TRY(const bool replaces, needs_replacing(writer, kinds, ref, node, desired, live));
   // An instance's delete is refused to anyone but trimtab while it holds data.
   if (replaces && !kube::has_finalizer(live, instance_finalizer)) TRY_VOID(writer.remove(ref, kube::uid_of(live)));
   return replaces;
@@ -71,12 +71,12 @@ Result<kube::Client> DryRunClients::acting_as(const kube::Key& account) {
   return as_user("you may not impersonate " + ref.text());
 }
 
-Result<bool> dry_run_apply(const kube::Client& writer, const kube::Ref& ref, const Node& node, Json desired,
+Result<bool> dry_run_apply(const kube::Client& writer, const runtime::Kinds& kinds, const kube::Ref& ref, const Node& node, Json desired,
                            const Json& live) {
   if (ref.key.ns.empty()) desired["metadata"].erase("namespace");
   const Json rendered = desired;
   add_stand_in_values(node, live, desired);
-  auto replaces = try_apply(writer, ref, node, desired, live);
+  auto replaces = try_apply(writer, kinds, ref, node, desired, live);
   if (replaces || !is_secret(desired)) return replaces;
   return without_quoted_values(without_quoted_values(replaces.error(), rendered), live);
 }

@@ -114,8 +114,8 @@ class InstanceComparison {
     if (dry_runs_ == nullptr || (object && leaves_alone(node))) return {};
     TRY(const kube::Client writer, dry_runs_->for_home(graph_key_.ns));
     const Json desired = as_applied(node, graph_key_, object && is_ours(*object) ? kube::uid_of(stored_graph_) : "",
-                                    is_guarded(node.deletion, may_hold_data(runtime::Kinds(), node)));
-    TRY(const bool replaces, dry_run_apply(writer, ref, node, desired, object.value_or(Json())));
+                                    is_guarded(node.deletion, may_hold_data(live_.kinds(), node)));
+    TRY(const bool replaces, dry_run_apply(writer, live_.kinds(), ref, node, desired, object.value_or(Json())));
     if (!replaces) return {};
     described["action"] = "replace";
     TRY(const Fate fate, fate_of(live_.reader(), stored_graph_, user_.object, node, Cause::Replacement));

@@ -26,7 +26,7 @@ Result<std::optional<Json>> LiveObjects::get(const kube::Ref& ref, bool owned) {
 }
 
 Reader LiveObjects::reader() {
-  Reader reader = Reader::of(client_, runtime::Kinds());
+  Reader reader = Reader::of(client_, kinds_);
   reader.get = [this](const Entry& entry) { return get(entry.ref, true); };
   reader.all_guarded = [this, list = reader.all_guarded] { return guarded_ ? *guarded_ : guarded_.emplace(list()); };
   return reader;

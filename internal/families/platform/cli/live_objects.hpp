@@ -12,10 +12,11 @@ namespace trimtab::platform {
 class LiveObjects {
  public:
   /// `ns`, unless it is empty, is the only namespace in which the user need be able to list children.
-  LiveObjects(const kube::Client& client, std::string ns, std::function<std::string()> operator_namespace)
-      : client_(client), discovery_(client), ns_(std::move(ns)), operator_namespace_(std::move(operator_namespace)) {}
+  LiveObjects(const kube::Client& client, runtime::Kinds kinds, std::string ns, std::function<std::string()> operator_namespace)
+      : client_(client), kinds_(std::move(kinds)), discovery_(client), ns_(std::move(ns)), operator_namespace_(std::move(operator_namespace)) {}
 
   const kube::Client& client() const { return client_; }
+  const runtime::Kinds& kinds() const { return kinds_; }
   kube::Discovery& discovery() { return discovery_; }
 
   /// With `owned`, only an object that carries trimtab's mark is sure to be found.
@@ -33,6 +34,7 @@ class LiveObjects {
 
  private:
   const kube::Client& client_;
+  runtime::Kinds kinds_;
   kube::Discovery discovery_;
   std::string ns_;
   std::function<std::string()> operator_namespace_;

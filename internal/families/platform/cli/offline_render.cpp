@@ -124,7 +124,7 @@ kube::Ref guessed_ref(const Drafts& drafts, const Json& object) {
   if (plural.ends_with('y') && !plural.ends_with("ay")) plural.replace(plural.size() - 1, 1, "ie");
   if (!plural.ends_with('s')) plural += 's';
   kube::Ref ref{{slash == std::string::npos ? "" : api_version.substr(0, slash), api_version.substr(slash + 1),
-                 text_at(object, "kind"), plural, !is_cluster_kind(object)},
+                 text_at(object, "kind"), plural, !drafts.all.front().kinds.of(object).cluster_scoped},
                 kube::key_of(object)};
   if (const Draft* draft = drafts.behind(object)) ref.resource = draft->transform.instances;
   if (!ref.resource.namespaced) ref.key.ns = "";
@@ -154,7 +154,7 @@ Result<std::optional<std::string>> check_rights_offline(const Drafts& drafts, co
 /// A nested instance is guarded by what it holds, where its Transform is among the files.
 bool is_guarded_offline(const Drafts& drafts, const Expansion& instance, const Node& node) {
   if (!node.waiting_for.empty() || node.only_reads()) return false;
-  if (drafts.behind(node.object) == nullptr) return is_guarded(node.deletion, may_hold_data(runtime::Kinds(), node));
+  if (drafts.behind(node.object) == nullptr) return is_guarded(node.deletion, may_hold_data(drafts.all.front().kinds, node));
   const auto holds_guarded = [&](const Expansion& nested) {
     return nested.node_id == node.id && nested.graph &&
            std::ranges::any_of(nested.graph->nodes,

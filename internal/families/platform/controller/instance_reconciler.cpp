@@ -135,8 +135,10 @@ void record_guarded(Context& context, const Json& graph) {
   if (!is_graph_of(graph, context.object()) || !is_seeded(graph, context.object())) return;
   Json& status = context.status();
   write_guarded(status, read_inventory(at(graph, "status")));
-  status["spentConsents"] = at(graph, "status", "spentConsents");
-  if (status["spentConsents"].empty()) status.erase("spentConsents");
+  for (const char* field : {"spentConsents", "jobRuns"}) {
+    status[field] = at(graph, "status", field);
+    if (status[field].empty()) status.erase(field);
+  }
 }
 
 /// One state from the render to the graph's first result, so that these steps cost one status write at most.

@@ -39,7 +39,12 @@ constexpr const char* concrete_parts = R"cue(
         if trimtabKey != "readyWhen" {(trimtabKey): trimtabPart}
         if trimtabKey == "readyWhen" {readyWhen: [for trimtabCheck in trimtabPart {
           if json.Marshal(trimtabCheck) != _|_ {trimtabCheck}
-          if json.Marshal(trimtabCheck) == _|_ {type: trimtabCheck.type & "Expression", holds: false}
+          if json.Marshal(trimtabCheck) == _|_ {
+            type: trimtabCheck.type & "Expression"
+            if json.Marshal(trimtabCheck.holds) != _|_ {holds: trimtabCheck.holds}
+            if json.Marshal(trimtabCheck.failed) != _|_ {failed: trimtabCheck.failed}
+            if json.Marshal(trimtabCheck.message) != _|_ {message: trimtabCheck.message}
+          }
         }]}
       }}
       if trimtabWhole {trimtabText}

@@ -53,7 +53,12 @@ std::pair<Json, Json> comparable_pair(const Node& before, Node after) {
     after.object = at(open, "object");
     after.secret_values = decode_secret_values(Field(at(open, "secretValues"), none));
   }
-  return {comparable(before, leaves_alone(after)), comparable(after, leaves_alone(after))};
+  std::pair sides{comparable(before, leaves_alone(after)), comparable(after, leaves_alone(after))};
+  for (const runtime::FieldPath& path : after.ignore) {
+    path.erase(sides.first);
+    path.erase(sides.second);
+  }
+  return sides;
 }
 
 Json comparable(const Node& node, bool settings_only) {

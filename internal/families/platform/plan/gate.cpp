@@ -87,6 +87,9 @@ std::string describe_alike(const std::vector<Hold>& holds, const kube::Ref& user
     case Hold::Why::Guarded:
       return fmt::format("the deletion of {} is held, since data could be lost. To accept it: {}", objects,
                          accept_command(holds, user, consent));
+    case Hold::Why::Disrupts:
+      return fmt::format("the replacement of {} is held, since all its pods would stop at once. To accept it: {}", objects,
+                         accept_command(holds, user, consent));
     case Hold::Why::Protected:
       return fmt::format("data could be lost with {}. To delete that too: {}; to leave it for a successor: {}", objects,
                          annotate_command(user, fmt::format("{}=off", deletion_protection_annotation)),
@@ -121,9 +124,24 @@ Consent Consent::of(const Json& object, const Strings& spent) {
   return consent;
 }
 
+void note_replacement(Candidate& candidate, const runtime::Kind& kind, const Json& desired, const Json& live) {
+  candidate.readopts_pods = kind.readopts_pods();
+  for (const runtime::FieldPath& path : kind.readopts_pods_unless) {
+    const auto values_in = [&](const Json& object) {
+      const Json found = path.values(object);
+      std::set<Json> values(found.begin(), found.end());
+      values.erase("");  // as the server stores what is not set
+      return values;
+    };
+    if (candidate.unfollowable.empty() && values_in(desired) != values_in(live)) candidate.unfollowable = path.text();
+  }
+}
+
 Verdict judge(const Candidate& candidate, Cause cause, const Consent& consent) {
   const Entry& entry = candidate.entry;
-  const Permit permit(entry.ref, candidate.uid);
+  const bool disrupts = cause == Cause::Replacement && !candidate.unfollowable.empty();
+  const bool orphans = cause == Cause::Replacement && candidate.readopts_pods && !disrupts;
+  const Permit permit(entry.ref, candidate.uid, orphans);
   if (entry.policy == Deletion::Orphan || candidate.marked == Deletion::Orphan) return Release();
 
   // A nested instance that is being deleted has lost nothing yet: it waits for this verdict.
@@ -132,11 +150,12 @@ Verdict judge(const Candidate& candidate, Cause cause, const Consent& consent) {
 
   const bool guarded_itself =
       entry.policy == Deletion::Confirm || candidate.marked == Deletion::Confirm ||
-      (entry.policy == Deletion::Default && !candidate.is_instance && (entry.guarded || candidate.holds_data));
+      (entry.policy == Deletion::Default && !candidate.is_instance && !orphans && (entry.guarded || candidate.holds_data || disrupts));
   const std::vector<Content> contents = at_stake(candidate);
-  const bool passes_consent_on = candidate.is_instance && !candidate.contents.empty();
+  // A nested instance reads its consent from the stored entry, and a replacement its size.
+  const bool must_be_stored = (candidate.is_instance && !candidate.contents.empty()) || (cause == Cause::Replacement && candidate.readopts_pods);
   const auto allow = [&](Strings tokens) -> Verdict {
-    if (accepted || (tokens.empty() && !passes_consent_on)) return permit;
+    if (accepted || (tokens.empty() && !must_be_stored)) return permit;
     return Acceptance{std::move(tokens)};
   };
   if (!guarded_itself && contents.empty()) return allow({});
@@ -146,7 +165,11 @@ Verdict judge(const Candidate& candidate, Cause cause, const Consent& consent) {
   if (cause != Cause::Teardown) {
     if (candidate.unproven) return hold(Hold::Why::Unproven);
     auto tokens = tokens_for(candidate, guarded_itself, contents, consent, accepted);
-    return tokens ? allow(*std::move(tokens)) : hold(Hold::Why::Guarded);
+    if (tokens) return allow(*std::move(tokens));
+    if (!disrupts) return hold(Hold::Why::Guarded);
+    return hold_on(Hold::Why::Disrupts, entry.ref, candidate.uid, consent,
+                   fmt::format(", whose pods cannot follow a change of {}{}", candidate.unfollowable,
+                               candidate.holds_data ? " and whose claims go with it" : ""));
   }
   if (consent.abandons) return Release{"it may hold data"};
   if (!consent.unprotected) return hold(Hold::Why::Protected);

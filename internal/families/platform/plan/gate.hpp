@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "families/platform/plan/inventory.hpp"
+#include "runtime/kinds/kinds.hpp"
 
 // Whether an object may be deleted, whatever the cause. Values in, values out.
 namespace trimtab::platform {
@@ -54,7 +55,12 @@ struct Candidate {
   /// Its kind holds data that a patch cannot destroy, and nothing but its marks says that it is this graph's.
   bool unproven = false;
   std::vector<Content> contents;
+  bool readopts_pods = false;  ///< Its replacement would take over its pods and claims,
+  std::string unfollowable;    ///< were it not for a change of this field.
 };
+
+/// Completes a candidate for replacement by what the new object changes.
+void note_replacement(Candidate& candidate, const runtime::Kind& kind, const Json& desired, const Json& live);
 
 enum class Cause : std::uint8_t { Prune, Replacement, Teardown };
 
@@ -64,6 +70,7 @@ struct Hold {
     Guarded,
     Protected,  ///< Its instance or graph is being deleted.
     Unproven,
+    Disrupts,  ///< Its pods would all go at once.
     Missing,
     LosesValue,  ///< A Secret would lose a generated value.
   };
@@ -95,13 +102,16 @@ class Permit {
  public:
   const kube::Ref& ref() const { return ref_; }
   const std::string& uid() const { return uid_; }
+  /// It covers the object alone, and none that it owns.
+  bool orphans() const { return orphans_; }
 
  private:
   friend Verdict judge(const Candidate& candidate, Cause cause, const Consent& consent);
-  Permit(kube::Ref ref, std::string uid) : ref_(std::move(ref)), uid_(std::move(uid)) {}
+  Permit(kube::Ref ref, std::string uid, bool orphans) : ref_(std::move(ref)), uid_(std::move(uid)), orphans_(orphans) {}
 
   kube::Ref ref_;
   std::string uid_;
+  bool orphans_;
 };
 
 /// For a loss that is no deletion of trimtab's: to make a missing object anew, or to drop a generated value. Nothing if

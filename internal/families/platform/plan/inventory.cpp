@@ -11,7 +11,6 @@ namespace {
 
 constexpr const char* format_2_served = "trimtab.dev/served";
 constexpr const char* format_2_revision = "trimtab.dev/current-revision";
-constexpr std::size_t max_dependents_listed = 16;
 /// A record may be forged, and each kind in it costs a watch.
 constexpr std::size_t max_recorded_kinds = 64;
 
@@ -29,6 +28,7 @@ Entry read_entry(const Json& stored) {
               .uid = text_at(stored, "uid"),
               .accepted = true_at(stored, "accepted"),
               .needed_by = strings_of(at(stored, "neededBy"))};
+  if (stored.contains("replicas")) entry.replicas = integer_at(stored, "replicas");
   if (true_at(stored, "confirm")) entry.policy = Deletion::Confirm;  // as formats 1 and 2 have it
   if (true_at(stored, "orphan")) entry.policy = Deletion::Orphan;
   if (text_at(stored, "origin") == "Inherited") entry.origin = Entry::Origin::Inherited;
@@ -51,12 +51,12 @@ Json entry_json(const Entry& entry) {
 }
 
 Json lasting_of_graph(const Json& status) {
-  return status.contains("guardedObjects") ? runtime::status_fields(status, {"guardedObjects", "spentConsents"})
+  return status.contains("guardedObjects") ? runtime::status_fields(status, {"guardedObjects", "spentConsents", "jobRuns"})
                                            : Json::object();
 }
 
 Json lasting_of_instance(const Json& status) {
-  return runtime::status_fields(status, {"guardedObjects", "spentConsents", "revision"});
+  return runtime::status_fields(status, {"guardedObjects", "spentConsents", "jobRuns", "revision"});
 }
 
 Result<std::optional<runtime::Record>> convert_served(const Json& object) {
@@ -113,6 +113,7 @@ void write_inventory(Json& status, const Inventory& inventory) {
                                       {"accepted", entry.accepted}}) {
       if (holds) stored[name] = true;
     }
+    if (entry.replicas) stored["replicas"] = *entry.replicas;
     if (entry.origin != Entry::Origin::Made)
       stored["origin"] = entry.origin == Entry::Origin::Inherited ? "Inherited" : "Recorded";
   }
@@ -133,6 +134,7 @@ Inventory read_guarded(const Json& status) {
     if (kinds.size() > max_recorded_kinds || inventory.size() == 2 * max_nodes) break;
     entry.guarded = true;
     entry.accepted = false;
+    entry.replicas.reset();
     entry.origin = Entry::Origin::Recorded;
     if (entry.policy == Deletion::Delete) entry.policy = Deletion::Default;
     inventory[identity(entry.ref)] = entry;
@@ -157,7 +159,7 @@ const runtime::RecordSpec& graph_record() {
   return spec;
 }
 
-std::map<std::string, Strings> dependents_of(const std::vector<Node>& nodes, const std::set<std::string>& ids) {
+std::map<std::string, Strings> dependents_of(const std::vector<Node>& nodes, const std::set<std::string>& ids, std::size_t most) {
   std::map<std::string, Strings> found;
   if (ids.empty()) return found;
   std::multimap<std::string, std::string> id_by_name;
@@ -175,13 +177,13 @@ std::map<std::string, Strings> dependents_of(const std::vector<Node>& nodes, con
   }
   for (const std::string& id : ids) {
     Strings reached{id};
-    for (std::size_t index = 0; index < reached.size() && reached.size() <= max_dependents_listed; ++index) {
+    for (std::size_t index = 0; index < reached.size() && reached.size() <= most; ++index) {
       for (auto [each, end] = direct.equal_range(reached[index]); each != end; ++each) {
         if (!std::ranges::contains(reached, each->second)) reached.push_back(each->second);
       }
     }
     found[id] =
-        reached.size() > max_dependents_listed ? Strings{every_node} : Strings(reached.begin() + 1, reached.end());
+        reached.size() > most ? Strings{every_node} : Strings(reached.begin() + 1, reached.end());
   }
   return found;
 }

@@ -30,6 +30,7 @@ struct Entry {
   Origin origin = Origin::Made;
   bool accepted = false;  ///< Its loss has been consented to, and is under way.
   Strings needed_by;      ///< Of a guarded object: the nodes that depended on it while it had a node.
+  std::optional<std::int64_t> replicas;  ///< The size that it keeps while it is being replaced.
 
   bool has_existed() const { return !uid.empty(); }
   bool is_namespace() const { return ref.resource.full_name() == "namespaces"; }
@@ -55,12 +56,13 @@ void write_inventory(Json& status, const Inventory& inventory);
 Inventory read_guarded(const Json& status);
 void write_guarded(Json& status, const Inventory& inventory);
 
-/// `guardedObjects` and `spentConsents`, and an instance's `revision`.
+/// `guardedObjects`, `spentConsents` and `jobRuns`, and an instance's `revision`.
 const runtime::RecordSpec& instance_record();
 const runtime::RecordSpec& graph_record();
 
 /// For each of those nodes, the ones that depend on it, directly or not: by `dependsOn`, or by naming its object in a
 /// field such as `claimName`.
-std::map<std::string, Strings> dependents_of(const std::vector<Node>& nodes, const std::set<std::string>& ids);
+/// A list of more than `most` is just `every_node`.
+std::map<std::string, Strings> dependents_of(const std::vector<Node>& nodes, const std::set<std::string>& ids, std::size_t most = 16);
 
 }  // namespace trimtab::platform

@@ -69,7 +69,8 @@ NodeStep plan_node(const Node& node, const Entry* entry, const NodeFacts& facts,
   // Its object, if it has one, stays as it is: nothing is pruned while a node waits.
   if (!node.waiting_for.empty()) return Waiting{"waiting for " + node.waiting_for};
   // What has been applied in this very form is kept right, even while something that it depends on is down.
-  if (!facts.awaited.empty() && !facts.applied)
+  const bool starts_a_run = facts.runs_once && !facts.completed && (facts.outdated || !facts.exists);
+  if (!facts.awaited.empty() && (!facts.applied || starts_a_run))
     return Waiting{.message = "waiting for " + join(facts.awaited, ", "), .for_others = true};
   if (entry == nullptr) return Read();
 
@@ -78,9 +79,10 @@ NodeStep plan_node(const Node& node, const Entry* entry, const NodeFacts& facts,
   if (facts.exists) {
     if (stays) return Keep{why_it_stays};
     if (facts.unseen) return Keep{"it is taken back, and waits for the module to see all objects"};
-    return Apply{.must_exist = entry->guarded && entry->has_existed()};
+    return Apply{.must_exist = entry->guarded && entry->has_existed(), .anew = facts.outdated};
   }
   if (node.mode == Mode::Claim) return Waiting{.message = "it does not exist", .has_object = true};
+  if (facts.completed) return Ready();
   if (const auto loss = judge_loss(*entry, Hold::Why::Missing, "", consent))
     return std::visit([](auto step) { return NodeStep(std::move(step)); }, *loss);
   if (stays) return Waiting{why_it_stays};

@@ -43,6 +43,9 @@ struct NodeFacts {
   bool kept = false;
   /// Its object is from a backup and the module has not seen it. What it renders meanwhile could roll the pods twice.
   bool unseen = false;
+  bool runs_once = false;
+  bool completed = false;  ///< It has done so in this form.
+  bool outdated = false;   ///< Its object has run, and is to run again.
 };
 
 /// States of a node.
@@ -58,12 +61,13 @@ using NodeState = std::variant<Ready, Waiting, Hold, Error>;
 struct Read {};
 struct Apply {
   bool must_exist = false;
+  bool anew = false;  ///< The object that exists is replaced.
 };
 /// Takes the object back if need be, and changes nothing else.
 struct Keep {
   std::string why;
 };
-using NodeStep = std::variant<Waiting, Hold, Acceptance, Read, Apply, Keep>;
+using NodeStep = std::variant<Ready, Waiting, Hold, Acceptance, Read, Apply, Keep>;
 
 /// `entry` is null for a node that writes nothing.
 NodeStep plan_node(const Node& node, const Entry* entry, const NodeFacts& facts, const Consent& consent);

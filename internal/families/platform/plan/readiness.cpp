@@ -2,25 +2,19 @@
 
 #include "kube/conditions.hpp"
 #include "kube/object.hpp"
-#include "runtime/apply/health.hpp"
+#include <algorithm>
 
 namespace trimtab::platform {
 namespace {
 
-constexpr const char* not_observed = "its controller has not yet seen the latest change";
-
-bool lags(const Json& report, const Json& live) {
-  const Json& observed = at(report, "observedGeneration");
-  return observed.is_number_integer() && observed.get<std::int64_t>() < kube::generation_of(live);
-}
+using runtime::Health;
+using runtime::lags;
 
 Unmet unmet_condition(const Json& live, const std::string& type, const std::string& wanted) {
   const Json& condition = kube::find_condition(at(live, "status"), type);
-  if (lags(at(live, "status"), live) || lags(condition, live)) return not_observed;
+  if (lags(at(live, "status"), live) || lags(condition, live)) return Health::not_yet_observed().message;
   if (condition.is_null()) return fmt::format("it has no condition {} yet", type);
-  if (text_at(condition, "status") == wanted) return std::nullopt;
-  const std::string why = text_at(condition, text_at(condition, "message").empty() ? "reason" : "message");
-  return fmt::format("{} is {}{}{}", type, text_at(condition, "status"), why.empty() ? "" : ": ", why);
+  return text_at(condition, "status") == wanted ? Unmet() : Health::unmet(condition).message;
 }
 
 Error failure_of(const runtime::Health& health) {
@@ -28,29 +22,34 @@ Error failure_of(const runtime::Health& health) {
   return terminal_error("ObjectFailed", is_told ? health.message : health.reason + ": " + health.message);
 }
 
-Result<Unmet> unmet_health(const Json& live) {
-  runtime::Health health = runtime::health_of(live);
-  if (health.state == runtime::Health::State::Failed) return failure_of(health);
-  return health.state == runtime::Health::State::Current ? Unmet() : Unmet(std::move(health.message));
+Result<Unmet> unmet_health(const Health& health) {
+  if (health.state == Health::State::Failed) return failure_of(health);
+  if (health.state == Health::State::Unknown)
+    return health.message +
+           ", so trimtab cannot tell that it works. If that lasts, give the node a readyWhen of type ConditionMatch, "
+           "Expression or Exists, or add the kind to the chart value kinds";
+  return health.state == Health::State::Current ? Unmet() : Unmet(health.message);
 }
 
-Unmet unmet_expression(const ReadyWhen& check, const Json& live) {
-  if (!check.holds) return "its readyWhen expression does not hold";
+Result<Unmet> unmet_expression(const ReadyWhen& check, const Json& live) {
+  if (!check.holds && !check.failed) return check.message.empty() ? "its readyWhen expression does not hold" : check.message;
   if (!check.judged_on.empty() && check.judged_on != edition_of(live))
     return "its readyWhen expression has not yet seen the latest change";
-  return lags(at(live, "status"), live) ? Unmet(not_observed) : std::nullopt;
+  if (lags(at(live, "status"), live)) return Health::not_yet_observed().message;
+  if (!check.failed) return Unmet();
+  return terminal_error("ObjectFailed", check.message.empty() ? "its readyWhen expression has failed" : check.message);
 }
 
-Result<Unmet> unmet_one(const ReadyWhen& check, const Json& live) {
+Result<Unmet> unmet_one(const ReadyWhen& check, const Json& live, const Health& health) {
   const bool is_deployment = text_at(live, "apiVersion") == "apps/v1" && text_at(live, "kind") == "Deployment";
   if (check.type == "DeploymentAvailable" && !is_deployment)
     return invalid("readyWhen DeploymentAvailable is only for a Deployment");
-  if (check.type == "Healthy" || check.type == "DeploymentAvailable") return unmet_health(live);
+  if (check.type == "Healthy" || check.type == "DeploymentAvailable") return unmet_health(health);
   if (check.type == "Expression") return unmet_expression(check, live);
   if (check.type != "ConditionMatch") return Unmet();
   // Available stays True while only old replicas serve.
   if (is_deployment && check.condition_type == "Available" && check.condition_status == "True") {
-    TRY(Unmet unmet, unmet_health(live));
+    TRY(Unmet unmet, unmet_health(health));
     if (unmet) return unmet;
   }
   return unmet_condition(live, check.condition_type, check.condition_status);
@@ -58,19 +57,20 @@ Result<Unmet> unmet_one(const ReadyWhen& check, const Json& live) {
 
 }  // namespace
 
-Result<Unmet> unmet_check(const std::vector<ReadyWhen>& checks, const Json& live) {
+bool asks_for_health(const std::vector<ReadyWhen>& checks) { return std::ranges::contains(checks, "Healthy", &ReadyWhen::type); }
+
+Result<Unmet> unmet_check(const std::vector<ReadyWhen>& checks, const Json& live, const Health& health) {
+  Unmet first;
   for (const ReadyWhen& check : checks) {
-    TRY(Unmet unmet, unmet_one(check, live));
-    if (unmet) return unmet;
+    TRY(Unmet unmet, unmet_one(check, live, health));
+    if (!first) first = std::move(unmet);
   }
-  return Unmet();
+  return first;
 }
 
-Result<Unmet> unmet_regardless(const Json& live, bool is_instance) {
-  TRY(Unmet unmet, unmet_health(live));
-  if (!is_instance) return Unmet();
-  if (kube::find_condition(at(live, "status"), "Ready").is_null()) return Unmet("it has no status yet");
-  return unmet;
+Result<Unmet> unmet_regardless(const Health& health, bool is_instance) {
+  TRY(Unmet unmet, unmet_health(health));
+  return is_instance ? unmet : Unmet();
 }
 
 }  // namespace trimtab::platform

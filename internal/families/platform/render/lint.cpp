@@ -23,8 +23,8 @@ const KeySet output_keys{"in the output", {"metadata", "nodes", "violations", "s
 const KeySet node_keys{"in a node, beside object",
                        {"id", "object", "dependsOn", "applyPolicy", "readyWhen", "secretValues", "selector"}};
 const KeySet policy_keys{"under applyPolicy",
-                         {"mode", "conflictPolicy", "deletionPolicy", "replacePolicy", "fieldManager"}};
-const KeySet check_keys{"in an entry of readyWhen", {"type", "conditionType", "conditionStatus", "holds"}};
+                         {"mode", "conflictPolicy", "deletionPolicy", "replacePolicy", "fieldManager", "ignore"}};
+const KeySet check_keys{"in an entry of readyWhen", {"type", "conditionType", "conditionStatus", "holds", "failed", "message"}};
 const KeySet violation_keys{"in a violation", {"path", "message", "severity"}};
 
 /// Without these nothing decodes, so a key that resembles one of them is another word, as `notes` is.
@@ -137,6 +137,12 @@ Strings report_unknown_keys(const Json& output, Graph& graph) {
     findings.check_keys_of(node, node_keys, path);
     findings.check_keys_of(at(node, "applyPolicy"), policy_keys, path + ".applyPolicy");
     for (const Json& check : at(node, "readyWhen")) findings.check_keys_of(check, check_keys, path + ".readyWhen[]");
+  }
+  for (const Node& node : graph.nodes) {
+    for (const runtime::FieldPath& path : node.ignore) {
+      if (path.find(node.object).empty() && !is_secret(node.object))
+        findings.add_warning(path_of_node(node.id) + ".applyPolicy.ignore", path.text() + " names no field of the object");
+    }
   }
   return findings.mistakes;
 }

@@ -12,6 +12,7 @@
 #include "kube/object.hpp"
 #include "kube/status.hpp"
 #include "runtime/apply/ownership.hpp"
+#include "families/platform/api/runs.hpp"
 
 namespace trimtab::platform {
 namespace {
@@ -127,7 +128,7 @@ void date_expressions(Graph& rendered, const Json& observed) {
   for (Node& node : rendered.nodes) {
     if (node.only_reads() || !observed.contains(node.id)) continue;
     for (ReadyWhen& check : node.ready_when) {
-      if (check.holds) check.judged_on = edition_of(at(observed, node.id));
+      if (check.holds || check.failed) check.judged_on = edition_of(at(observed, node.id));
     }
   }
 }
@@ -158,6 +159,7 @@ Result<Json> observe(const Json& graph, kube::Discovery& discovery, const Observ
   for (const Json& node : at(graph, "spec", "nodes")) {
     auto live = observe_node(graph, node, discovery, observer);
     if (!live && !is_unreadable(live.error())) return live.error();
+    if (live && live->is_null()) live = finished_run(graph, node);
     if (live && !live->is_null()) observed[text_at(node, "id")] = *std::move(live);
   }
   return observed;

@@ -1,26 +1,14 @@
 #include "families/spawner/api/usage.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
+#include "kube/quantity.hpp"
 
 namespace trimtab::spawner {
 namespace {
 
 constexpr std::int64_t nanodollars_per_dollar = 1'000'000'000;
-
-std::optional<double> factor_of(std::string_view suffix) {
-  if (suffix.empty()) return 1;
-  constexpr std::string_view decimal = "num kMGTPE";
-  constexpr std::string_view binary = " KMGTPE";
-  if (suffix.front() == ' ') return std::nullopt;
-  if (suffix.size() == 1 && decimal.contains(suffix))
-    return std::pow(1000.0, static_cast<double>(decimal.find(suffix)) - 3);
-  if (suffix.size() == 2 && suffix.back() == 'i' && binary.contains(suffix.front()))
-    return std::pow(1024.0, static_cast<double>(binary.find(suffix.front())));
-  return std::nullopt;
-}
 
 std::optional<std::int64_t> parse_tokens(const Json& value) {
   const auto count = parse_integer(value.is_string() ? text_of(value) : to_text(value));
@@ -34,14 +22,10 @@ void add_amount(std::optional<std::int64_t>& sum, const std::optional<std::int64
 }  // namespace
 
 std::optional<std::int64_t> parse_nanodollars(const Json& quantity) {
-  const std::string written = quantity.is_string() ? text_of(quantity) : to_text(quantity);
-  const std::string_view text = std::string_view(written).substr(written.starts_with('+') ? 1 : 0);
-  double number = 0;
-  const auto [rest, failure] = std::from_chars(text.begin(), text.end(), number);
-  const auto factor = factor_of({rest, text.end()});
-  if (failure != std::errc() || !factor || !std::isfinite(number) || number < 0) return std::nullopt;
+  const auto dollars = kube::parse_quantity(quantity);
+  if (!dollars || *dollars < 0) return std::nullopt;
   constexpr double most_dollars = 9e9;  // what fits
-  return std::llround(std::min(number * *factor, most_dollars) * nanodollars_per_dollar);
+  return std::llround(std::min(*dollars, most_dollars) * nanodollars_per_dollar);
 }
 
 std::string format_dollars(std::int64_t nanodollars) {

@@ -134,8 +134,7 @@ Result<Outcome> keep_workload(Context& context, const TaskSpawner& spawner, cons
   TRY_VOID(retire_workloads(context, workload.resource));
   TRY_VOID(provide_account(context));
   TRY(const runtime::Applied applied,
-      context.apply(workload.resource, build_workload(spawner, resolved->access, settings),
-                    {.insist_on_replicas = true}));
+      context.apply(workload.resource, build_workload(spawner, resolved->access, settings)));
   if (applied.effect != runtime::Effect::Unchanged) {
     const char* verb = applied.effect == runtime::Effect::Created ? "Created" : "Updated";
     context.event(workload.resource.kind + verb, fmt::format("{} {}", verb, workload.text()));

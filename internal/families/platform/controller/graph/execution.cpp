@@ -3,15 +3,16 @@
 #include <ranges>
 
 #include "families/platform/api/locate.hpp"
-#include "families/platform/controller/graph/nesting.hpp"
 #include "families/platform/controller/graph/node_status.hpp"
 #include "families/platform/controller/graph/node_writer.hpp"
 #include "families/platform/controller/graph/obstacles.hpp"
 #include "families/platform/controller/graph/removal.hpp"
 #include "families/platform/controller/identity.hpp"
 #include "families/platform/plan/guard.hpp"
-#include "families/platform/plan/readiness.hpp"
 #include "kube/status.hpp"
+#include "families/platform/controller/graph/assessment.hpp"
+#include "families/platform/controller/graph/scaling.hpp"
+#include "families/platform/controller/graph/nesting.hpp"
 
 namespace trimtab::platform {
 namespace {
@@ -40,6 +41,10 @@ class Execution {
       return Outcome::waiting(starting_reason, "the inventory is recorded");
     }
 
+    if (take_rerun_requests()) {
+      context_.checkpoint();
+      return Outcome::waiting("NodeWaiting", "a request to run a Job again is being recorded");
+    }
     TRY_VOID(plan_holds());
     Json states = Json::object();
     for (const auto& [node, place] : std::views::zip(graph_.nodes, places)) {
@@ -84,6 +89,24 @@ class Execution {
     entry.claimed = node.mode == Mode::Claim;
     entry.local = options_.watch_locally;
     return ref;
+  }
+
+  /// False unless that node is a Job's.
+  bool run_again(const std::string& node_id) {
+    const auto is_it = [&](const Entry& entry) { return entry.node_id == node_id && context_.kinds().of(entry.ref.resource).runs_once(); };
+    const auto entries = state_.inventory | std::views::values;
+    const auto entry = std::ranges::find_if(entries, is_it);
+    if (entry != entries.end()) state_.runs.run_again(node_id, (*entry).uid);
+    return entry != entries.end();
+  }
+
+  bool take_rerun_requests() {
+    const Strings requested = state_.runs.take_requests(options_.user.object);
+    for (const std::string& node_id : requested) {
+      if (!run_again(node_id) && !undecided_.contains(node_id))
+        context_.warning_event("NoSuchJob", fmt::format("{} names {}, which is no node of a Job", rerun_annotation, node_id));
+    }
+    return !requested.empty();
   }
 
   /// The entries that no node writes any more, and those of which that is not yet known.
@@ -167,6 +190,8 @@ class Execution {
         return Outcome::waiting("Pruning", "waiting for " + summary_of(lingering) + " to go");
       if (!entries.undecided.empty())
         return Outcome::waiting("NodeWaiting", "waiting for the module to see all objects");
+      if (!graph_.incomplete || !true_at(context_.status(), "restored"))
+        state_.runs.keep_only(std::ranges::to<Strings>(graph_.nodes | std::views::transform(&Node::id)), options_.user.object);
     }
     if (auto outcome = progress_.outcome(held_.holds, options_.user.ref, state_.consent)) return *std::move(outcome);
     return Outcome::ready("Completed", fmt::format("{0} of {0} nodes are ready", graph_.nodes.size()));
@@ -203,8 +228,17 @@ class Execution {
       facts.unseen =
           graph_.incomplete && facts.exists && (is_from_backup(state_.owner, known) || status.was_taken_back());
       status.note_taken_back(facts.unseen);
+      facts.runs_once = context_.kinds().of(entry->ref.resource).runs_once();
+      facts.completed = facts.runs_once && state_.runs.has_completed(node.object);
+      facts.outdated = state_.runs.is_outdated(node.id, kube::uid_of(known));
     }
     const NodeStep step = plan_node(node, entry, facts, state_.consent);
+    if (std::holds_alternative<Ready>(step)) {
+      state_.runs.note_completed(node.id, node.object);
+      if (facts.awaited.empty()) settled_.insert(node.id);
+      outdated_.erase(node.id);
+      return Ready();
+    }
     if (const auto* waiting = std::get_if<Waiting>(&step)) return *waiting;
     if (const auto* hold = std::get_if<Hold>(&step)) return *hold;
     if (const auto* acceptance = std::get_if<Acceptance>(&step)) return accept(*entry, *acceptance);
@@ -241,7 +275,8 @@ class Execution {
   Result<NodeState> write(const Node& node, Entry& entry, const Json& known, const NodeStep& step,
                           const NodeFacts& facts, NodeStatus& status) {
     const std::string uid = entry.uid;
-    TRY(const auto result, write_node(state_, options_, secrets_, node, entry, known, step));
+    const bool loses_data = entry.guarded && entry.accepted && !context_.kinds().of(entry.ref.resource).readopts_pods();
+    TRY(const auto result, write_node(state_, options_, secrets_, graph_, node, entry, known, step));
     if (const auto* waiting = std::get_if<Waiting>(&result)) return *waiting;
     if (const auto* hold = std::get_if<Hold>(&result)) return *hold;
     if (const auto* acceptance = std::get_if<Acceptance>(&result)) return accept(entry, *acceptance);
@@ -253,12 +288,40 @@ class Execution {
     if (keep == nullptr) outdated_.erase(node.id);
     // No dependent may put data into it before the status knows that it has existed.
     const auto needs_it = [&](const Node& other) { return std::ranges::contains(other.depends_on, node.id); };
-    if (entry.guarded && uid.empty() && std::ranges::any_of(graph_.nodes, needs_it)) {
+    const bool is_anew = loses_data && uid != entry.uid;
+    if (is_anew) {
+      const auto dependents = dependents_of(graph_.nodes, {node.id}, max_nodes + 1);
+      for (const std::string& id : dependents.at(node.id)) run_again(id);
+    }
+    if (is_anew || (entry.guarded && uid.empty() && std::ranges::any_of(graph_.nodes, needs_it))) {
       context_.checkpoint();
       return Waiting{.message = "it is being recorded", .has_object = true};
     }
     TRY(const NodeState state, assess(node, entry.ref, {written.applied.object}, facts));
-    return keep != nullptr ? NodeState(Waiting{keep->why}) : state;
+    if (keep != nullptr) return Waiting{keep->why};
+    TRY_VOID(record_run(node, entry, written.applied.object, facts));
+    TRY(const std::string under_way, node.mode == Mode::Claim ? "" : expand_claims(state_, options_, written.applied.object));
+    if (under_way.empty() || node.ready_when.empty() || !std::holds_alternative<Ready>(state)) return state;
+    return Waiting{.message = under_way, .has_object = true};
+  }
+
+  /// A Job is given its time to live only once it is known to have completed.
+  Result<> record_run(const Node& node, const Entry& entry, const Json& live, const NodeFacts& facts) {
+    const runtime::Kind& kind = context_.kinds().of(entry.ref.resource);
+    if (!kind.runs_once() || node.mode == Mode::Claim ||
+        runtime::health_of(live, kind).state != runtime::Health::State::Current)
+      return {};
+    state_.runs.note_completed(node.id, node.object);
+    const auto places = kind.time_to_live.find(node.object);
+    if (places.empty() || kind.time_to_live.in(live) == node.object.at(places.front())) return {};
+    if (!facts.completed) {
+      context_.checkpoint();
+      return {};
+    }
+    Json change;
+    change[places.front()] = node.object.at(places.front());
+    TRY_VOID(context_.patch(entry.ref, live, std::move(change), "it has completed", options_.account));
+    return {};
   }
 
   /// `resourceRef` is what lets the module see an object, so it is set only once the right to it has been shown.
@@ -287,18 +350,14 @@ class Execution {
   Result<NodeState> assess(const Node& node, const kube::Ref& ref, const std::vector<Json>& objects,
                            const NodeFacts& facts) {
     if (is_secret(node.object) && node.selector.is_null()) secrets_[node.id] = objects.front();
-    Unmet unmet;
+    Assessment assessment;
     for (const Json& live : objects) {
-      TRY(unmet, unmet_check(node.ready_when, live));
-      if (unmet) break;
+      TRY(assessment, assess_object(context_, node, ref.resource, live));
+      if (assessment.unmet) break;
     }
-    if (!unmet && facts.awaited.empty()) settled_.insert(node.id);
-    if (!node.only_reads() && node.mode != Mode::Claim) {
-      TRY(const bool nested, is_instance_kind(context_, ref.resource));
-      TRY(Unmet regardless, unmet_regardless(objects.front(), nested));
-      if (!unmet) unmet = std::move(regardless);
-    }
-    if (unmet) return Waiting{.message = *unmet, .has_object = true};
+    if (assessment.lets_dependents_start && facts.awaited.empty()) settled_.insert(node.id);
+    if (assessment.failure) return Result<NodeState>(std::in_place, *assessment.failure);
+    if (assessment.unmet) return Waiting{.message = *assessment.unmet, .has_object = true};
     return Ready();
   }
 

@@ -52,7 +52,7 @@ void NodeStatus::note_read() {
 void NodeStatus::note_written(const kube::Ref& ref, const Written& written, bool in_this_form) {
   using enum runtime::Effect;
   static constexpr std::array effects{"unchanged", "created", "adopted", "changed", "repaired"};
-  const auto& [effect, object, replicas_held_by] = written.applied;
+  const runtime::Effect effect = written.applied.effect;
   if (effect != Unchanged)
     count_nodes(context_, written.replaced ? "replaced" : effects.at(static_cast<std::size_t>(effect)));
   if ((effect != Unchanged && effect != Repaired) || !stored_.contains("appliedAt"))
@@ -63,8 +63,8 @@ void NodeStatus::note_written(const kube::Ref& ref, const Written& written, bool
   }
   note_readable(ref);
   if (in_this_form) stored_["appliedHash"] = form_;
-  stored_["replicasHeldBy"] = replicas_held_by;
-  if (replicas_held_by.empty()) stored_.erase("replicasHeldBy");
+  stored_["replicasHeldBy"] = written.autoscaler;
+  if (written.autoscaler.empty()) stored_.erase("replicasHeldBy");
 }
 
 void NodeStatus::note_adopted(const char* strategy) {

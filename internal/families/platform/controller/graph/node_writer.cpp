@@ -6,33 +6,42 @@
 #include "families/platform/controller/graph/removal.hpp"
 #include "families/platform/plan/guard.hpp"
 #include "kube/status.hpp"
+#include "families/platform/controller/graph/scaling.hpp"
 
 namespace trimtab::platform {
 namespace {
 
 class NodeWriter {
  public:
-  NodeWriter(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Node& node, Entry& entry,
+  NodeWriter(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Graph& graph, const Node& node, Entry& entry,
              const Json& known, const NodeStep& step)
       : state_(state),
         context_(state.context),
         options_(options),
         secrets_(secrets),
+        graph_(graph),
         node_(node),
         entry_(entry),
         known_(known),
+        kind_(context_.kinds().of(entry.ref.resource)),
         keeps_(std::holds_alternative<Keep>(step)),
+        anew_(!keeps_ && std::get<Apply>(step).anew),
         policy_{.may_adopt = [this](const Json& existing) { return may_adopt(existing); },
                 .adopt_by_force = node.force,
                 .must_exist = keeps_ || std::get<Apply>(step).must_exist,
                 .field_manager = node.field_manager,
                 .create_only = node.mode == Mode::Create || keeps_,
+                .ignore = node.ignore,
                 .watch = options.watch_locally ? runtime::Watch::InNamespace : runtime::Watch::Everywhere,
                 .confidential = !node.secret_values.empty(),
                 .write_as = options.account} {}
 
   WriteResult write() && {
     TRY_VOID(prepare());
+    TRY_VOID(leave_size());
+    // Until its end is recorded, nothing may take it away.
+    kind_.time_to_live.erase(object_);
+    if (anew_ && !kube::is_deleting(known_)) return replace();
     if (is_secret(object_) && !(policy_.create_only && !known_.is_null())) {
       TRY(const std::string lost_key, fill());
       const auto loss = lost_key.empty()
@@ -44,9 +53,7 @@ class NodeWriter {
     if (applied) return finish(*std::move(applied));
     if (!applied.error().is(runtime::reasons::immutable_field)) return applied.error();
     if (node_.replace_if_immutable) return replace();
-    applied.error().message += entry_.guarded
-                                   ? "; keep its value"
-                                   : "; set applyPolicy.replacePolicy: IfImmutable to have it deleted and made again";
+    applied.error().message += advice();
     return applied.error();
   }
 
@@ -55,7 +62,7 @@ class NodeWriter {
   Result<> prepare() {
     // Only the live object of a nested instance tells what it holds.
     const bool by_live_object = !known_.is_null() && (policy_.create_only || node_.mode == Mode::Claim ||
-                                                      !state_.reader.kinds.of(entry_.ref.resource).built_in);
+                                                      !kind_.built_in);
     TRY(const bool has_data, holds_data(state_.reader, entry_.ref.resource, by_live_object ? known_ : node_.object));
     guarded_ = is_guarded(node_.deletion, has_data || generates(node_.secret_values));
     object_ = guarded_ && node_.mode != Mode::Claim ? with_guard_marks(node_.object) : node_.object;
@@ -67,6 +74,22 @@ class NodeWriter {
     TRY(const std::string seal,
         proven_ ? seal_for(state_, options_.settings, entry_.ref) : kube::annotation_of(known_, seal_annotation));
     if (!seal.empty()) policy_.annotations[seal_annotation] = seal;
+    return {};
+  }
+
+  const char* advice() const {
+    if (kind_.readopts_pods()) return "; set applyPolicy.replacePolicy: IfImmutable to have it made again around its pods";
+    return entry_.guarded ? "; keep its value" : "; set applyPolicy.replacePolicy: IfImmutable to have it deleted and made again";
+  }
+
+  Result<> leave_size() {
+    if (known_.is_null() && entry_.replicas) object_["spec"]["replicas"] = *entry_.replicas;
+    if (policy_.create_only) return {};
+    TRY(const Scaling scaling, observe_scaling(context_, graph_, node_, entry_.ref, known_));
+    static const runtime::FieldPath replicas = runtime::FieldPath::parse("spec.replicas").value();
+    if (scaling.is_left) policy_.ignore.push_back(replicas);
+    keeps_size_ = std::ranges::contains(policy_.ignore, replicas.text(), &runtime::FieldPath::text);
+    written_.autoscaler = scaling.autoscaler;
     return {};
   }
 
@@ -113,15 +136,21 @@ class NodeWriter {
   }
 
   WriteResult replace() {
-    TRY(const Candidate candidate, observe_candidate(state_.reader, state_.owner, entry_));
+    TRY(Candidate candidate, observe_candidate(state_.reader, state_.owner, entry_));
     if (candidate.presence != Candidate::Presence::Live)
       return Error{kube::reasons::conflict, entry_.ref.text() + " needs replacing, and is not this graph's to delete"};
+    if (known_.is_null()) {
+      TRY(const auto live, context_.get_live(entry_.ref));
+      known_ = live.value_or(Json());
+    }
+    note_replacement(candidate, kind_, object_, known_);
     Verdict verdict = judge(candidate, Cause::Replacement, state_.consent);
     if (std::holds_alternative<Release>(verdict))
       return terminal_error("Protected",
                             entry_.ref.text() + " needs replacing, which pequod.io/prune-protection forbids");
     if (auto* hold = std::get_if<Hold>(&verdict)) return std::move(*hold);
     note_uid(candidate.uid, proven_);
+    if (keeps_size_ && at(known_, "spec").contains("replicas")) entry_.replicas = integer_at(known_, "spec", "replicas");
     if (auto* acceptance = std::get_if<Acceptance>(&verdict)) return std::move(*acceptance);
 
     if (generates(node_.secret_values)) TRY_VOID(make_interim_copy());
@@ -130,6 +159,7 @@ class NodeWriter {
     known_ = Json();
     policy_.must_exist = false;
     written_.replaced = true;
+    if (entry_.replicas) object_["spec"]["replicas"] = *entry_.replicas;
     TRY(runtime::Applied applied, apply());
     return finish(std::move(applied));
   }
@@ -146,6 +176,7 @@ class NodeWriter {
     note_uid(kube::uid_of(live), proven);
     entry_.guarded = guarded_;
     entry_.accepted = false;
+    entry_.replicas.reset();
     TRY(const std::string seal, proven ? seal_for(state_, options_.settings, entry_.ref) : "");
     TRY(live, complete_marks(state_, entry_, std::move(live), seal));
     TRY(live, keep_from_helm(context_, options_, entry_.ref, std::move(live)));
@@ -159,7 +190,7 @@ class NodeWriter {
 
   Result<bool> may_adopt(const Json& existing) {
     // Its values must be read first, and its marks decided on.
-    const bool must_be_seen = policy_.confidential || state_.reader.kinds.of(entry_.ref.resource).holds_data;
+    const bool must_be_seen = policy_.confidential || kind_.holds_data;
     if (must_be_seen && kube::uid_of(existing) != kube::uid_of(known_))
       return Error{kube::reasons::already_exists, entry_.ref.text() + " has just appeared"};
     for (const Json& entry : at(existing, "metadata", "managedFields"))
@@ -191,14 +222,18 @@ class NodeWriter {
   runtime::Context& context_;
   const GraphOptions& options_;
   const LiveSecrets& secrets_;
+  const Graph& graph_;
   const Node& node_;
   Entry& entry_;
   Json known_;
+  const runtime::Kind& kind_;
   bool keeps_;
+  bool anew_;
   runtime::ChildPolicy policy_;
   Json object_;
   Strings values_;  ///< What a refusal must not quote.
   bool guarded_ = false;
+  bool keeps_size_ = false;
   bool proven_ = false;           ///< Of `known_`.
   bool adopts_by_right_ = false;  ///< More than its marks allows the adoption.
   Written written_;
@@ -206,9 +241,9 @@ class NodeWriter {
 
 }  // namespace
 
-WriteResult write_node(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Node& node,
+WriteResult write_node(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Graph& graph, const Node& node,
                        Entry& entry, const Json& known, const NodeStep& step) {
-  return NodeWriter(state, options, secrets, node, entry, known, step).write();
+  return NodeWriter(state, options, secrets, graph, node, entry, known, step).write();
 }
 
 }  // namespace trimtab::platform

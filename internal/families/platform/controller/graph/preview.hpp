@@ -15,8 +15,8 @@ Result<Fate> fate_of(const Reader& reader, const Json& graph, const Json& instan
 /// The nodes of a stored graph. Without the installation's key, its Secrets come without their values.
 Graph stored_nodes(const Json& graph, const std::string& home, const std::string& key);
 
-/// Whether the API server would take the node's object only as a new one. `desired` is that object as it is sent.
+/// Whether the API server would take the node's object only as a new one. `rendered` is that object as it is sent.
 Result<bool> needs_replacing(const kube::Client& dry_run, const runtime::Kinds& kinds, const kube::Ref& ref,
-                             const Node& node, const Json& desired, const Json& live);
+                             const Node& node, const Json& rendered, const Json& live);
 
 }  // namespace trimtab::platform

@@ -21,7 +21,8 @@ Result<runtime::Removal> give_up(GraphState& state, const Entry& entry, const Pe
   TRY(const auto live, state.reader.get(entry));
   if (!live || kube::uid_of(*live) != entry.uid) return runtime::Removal::Gone;
   if (!belongs_to(state.owner, entry, *live)) return runtime::Removal::Left;
-  const runtime::ChildPolicy policy = removal_policy(state, entry, *live);
+  runtime::ChildPolicy policy = removal_policy(state, entry, *live);
+  if (permit != nullptr && permit->orphans()) policy.dependents = kube::Dependents::Orphan;
   TRY_VOID(context.claim_child(entry.ref.resource, *live, policy));
   if (permit == nullptr || context.orphaning()) return context.release_child(entry.ref, policy);
   return context.delete_child(permit->ref(), policy, permit->uid());

@@ -47,7 +47,7 @@ Result<> convert_entry(GraphState& state, const Settings& settings, Entry& entry
 
 Result<GraphState> GraphState::load(runtime::Context& context, const Settings& settings) {
   const Json& status = context.status();
-  GraphState state{context, Reader::of(context, settings), owner_for(context.object()), read_inventory(status)};
+  GraphState state{context, Reader::of(context, settings), owner_for(context.object()), read_inventory(status), {}, Runs(status)};
   if (status.contains("userUID")) return state;
   for (Entry& entry : state.inventory | std::views::values) {
     if (!entry.has_existed()) TRY_VOID(convert_entry(state, settings, entry));
@@ -85,6 +85,7 @@ void GraphState::seed(const GraphOptions& options) {
   if (!is_seeded(context.object(), user)) {
     const Json recorded = is_generated(context.object()) ? runtime::recalled_status(user, instance_record()) : status;
     spent.append_range(strings_of(at(recorded, "spentConsents")));
+    if (!status.contains("jobRuns")) runs = Runs(recorded);
     for (auto& [name, entry] : read_guarded(recorded)) {
       if (!options.permit(entry.ref, {})) continue;
       entry.local = options.watch_locally;
@@ -143,8 +144,11 @@ std::optional<kube::Key> GraphState::account() const {
 
 void GraphState::store() const {
   write_inventory(context.status(), inventory);
-  if (!is_generated(context.object()) && context.status().contains("userUID"))
-    write_guarded(context.status(), inventory);
+  runs.store(context.status());
+  if (is_generated(context.object()) || !context.status().contains("userUID")) return;
+  write_guarded(context.status(), inventory);
+  // It is what gives a graph a record, which a generated one leaves to its instance.
+  if (context.status().contains("jobRuns")) context.status().emplace("guardedObjects", Json::array());
 }
 
 Result<Json> complete_marks(GraphState& state, const Entry& entry, Json live, const std::string& seal) {

@@ -2,6 +2,7 @@
 
 #include "families/platform/controller/graph/observation.hpp"
 #include "families/platform/controller/graph/options.hpp"
+#include "families/platform/api/runs.hpp"
 
 namespace trimtab::platform {
 
@@ -12,6 +13,7 @@ struct GraphState {
   runtime::Owner owner;
   Inventory inventory;
   Consent consent;
+  Runs runs;
 
   /// Converts an inventory of format 2, and takes the owner references off its guarded objects.
   static Result<GraphState> load(runtime::Context& context, const Settings& settings);
