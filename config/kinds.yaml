@@ -203,7 +203,8 @@
 # Crossplane. A managed resource is Synced long before it is Ready, and stays Ready while a change is refused.
 
 - {groups: ["*.crossplane.io", "*.upbound.io"], healthyWhen: [{condition: Synced}, {condition: Ready}]}
-- {groups: [pkg.crossplane.io, apiextensions.crossplane.io, ops.crossplane.io, protection.crossplane.io], health: Conventions}
+- groups: [pkg.crossplane.io, apiextensions.crossplane.io, ops.crossplane.io, protection.crossplane.io]
+  health: Conventions
 - {groups: [pkg.crossplane.io], kinds: [Provider, Configuration, Function], healthyWhen: [{condition: Installed}, {condition: Healthy}]}
 - {groups: ["*.crossplane.io", "*.upbound.io"], kinds: ["*ProviderConfig", "*ProviderConfigUsage"], health: Exists}
 - groups: [pkg.crossplane.io, apiextensions.crossplane.io]

@@ -563,6 +563,13 @@ spec:
                             is trimtab.
                           maxLength: 128
                           type: string
+                        ignore:
+                          description: The paths of fields that are set at creation,
+                            and then left to others.
+                          items:
+                            type: string
+                          maxItems: 64
+                          type: array
                         mode:
                           description: Apply, the default, keeps the object as written.
                             Create makes it and then leaves it alone. Adopt is Apply
@@ -611,12 +618,19 @@ spec:
                             type: string
                           conditionType:
                             type: string
+                          failed:
+                            description: The Expression will not hold until someone
+                              acts.
+                            type: boolean
                           holds:
                             description: The value of an Expression.
                             type: boolean
                           judgedOn:
                             description: The UID and generation of the object that
                               the Expression has seen.
+                            type: string
+                          message:
+                            description: Why the Expression does not hold.
                             type: string
                           type:
                             enum:
@@ -795,6 +809,10 @@ spec:
                     orphan:
                       description: Written by trimtab 0.2 and earlier.
                       type: boolean
+                    replicas:
+                      description: The size that it keeps while it is being replaced.
+                      format: int64
+                      type: integer
                     resource:
                       type: string
                     uid:
@@ -807,6 +825,12 @@ spec:
                       type: integer
                   type: object
                 type: array
+              jobRuns:
+                description: By node id, the form in which a Job has completed, and
+                  the last request to run it again.
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-preserve-unknown-fields: true
               nodeStates:
                 additionalProperties:
                   properties:

@@ -155,6 +155,14 @@ rules:
   - apiGroups:
     - ""
     resources:
+    - persistentvolumeclaims
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ""
+    resources:
     - secrets
     verbs:
     - get
@@ -175,6 +183,14 @@ rules:
     - subjectaccessreviews
     verbs:
     - create
+  - apiGroups:
+    - autoscaling
+    resources:
+    - horizontalpodautoscalers
+    verbs:
+    - get
+    - list
+    - watch
   - apiGroups:
     - platform.pequod.io
     resources:
@@ -213,6 +229,14 @@ rules:
     - resourcegraphs
     verbs:
     - get
+  - apiGroups:
+    - storage.k8s.io
+    resources:
+    - storageclasses
+    verbs:
+    - get
+    - list
+    - watch
   - apiGroups:
     - ""
     resources:
@@ -744,7 +768,7 @@ spec:
           emptyDir: {sizeLimit: 1Gi}
 ---
 # Source: trimtab/templates/platform/plans.yaml
-# trimtab fills this in, with an entry for each kind whose Transform sets spec.admission.
+# trimtab fills this in, with entries for each generated kind.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:

@@ -91,7 +91,7 @@ Result<> run_operator(const Families& families, OperatorSettings settings) {
                                                {.own_namespace = settings.own_namespace,
                                                 .webhook_enabled = settings.webhook.enabled(),
                                                 .webhook_configuration = settings.webhook.configuration,
-.kinds = settings.manager.kinds}));
+                                                .kinds = settings.manager.kinds}));
 
   Strings names;
   Duration shutdown_time = 9500ms;

@@ -174,10 +174,11 @@ Result<Json> Client::apply(const Ref& ref, const Json& object, const ApplyOption
   return doing(write("PATCH", ref, "application/apply-patch+yaml", object, std::move(parameters)), "apply", ref);
 }
 
-Result<std::optional<Json>> Client::remove(const Ref& ref, const std::string& uid,
-                                           const std::string& resource_version, Dependents dependents) const {
+Result<std::optional<Json>> Client::remove(const Ref& ref, const std::string& uid, const std::string& resource_version,
+                                           Dependents dependents) const {
   TRY_VOID(require_name(ref));
-  Json options = {{"propagationPolicy", dependents == Dependents::Orphan ? "Orphan" : "Background"}, {"preconditions", {{"uid", uid}}}};
+  Json options = {{"propagationPolicy", dependents == Dependents::Orphan ? "Orphan" : "Background"},
+                  {"preconditions", {{"uid", uid}}}};
   if (!resource_version.empty()) options["preconditions"]["resourceVersion"] = resource_version;
   if (options_.dry_run) options["dryRun"] = Strings{"All"};  // a delete's options are read from its body alone
   auto reply = write("DELETE", ref, json_type, options, {{"fieldManager", ""}});

@@ -95,8 +95,8 @@ class Client {
 
   /// Deletes the object with that UID, and that resource version if one is given.
   /// Gives the object if it lingers, held by a finalizer or a grace period, and nothing once it is gone.
-  Result<std::optional<Json>> remove(const Ref& ref, const std::string& uid,
-                                     const std::string& resource_version = "", Dependents dependents = Dependents::Delete) const;
+  Result<std::optional<Json>> remove(const Ref& ref, const std::string& uid, const std::string& resource_version = "",
+                                     Dependents dependents = Dependents::Delete) const;
 
   /// Any other request, such as discovery or a pod's log. The target is relative to the server's URL.
   Result<std::string> send(HttpRequest request) const;

@@ -27,9 +27,10 @@ struct Case {
 const std::vector<std::pair<std::string, std::regex>>& known_divergences() {
   static const auto known = [] {
     std::vector<std::pair<std::string, std::regex>> patterns;
-    for (const char* pattern : {":DaemonSet:waiting:.*:/spec/updateStrategy/type$", "^vary:.*:fill:.*/volumes/./image$",
-                                "^edit:Job:.*:remove:/metadata/labels$", "^edit:ServiceAccount:.*:remove:/secrets/./name$",
-                                "^vary:Service:.*:fill:/spec/ipFamilyPolicy$"})
+    for (const char* pattern :
+         {":DaemonSet:waiting:.*:/spec/updateStrategy/type$", "^vary:.*:fill:.*/volumes/./image$",
+          "^edit:Job:.*:remove:/metadata/labels$", "^edit:ServiceAccount:.*:remove:/secrets/./name$",
+          "^vary:Service:.*:fill:/spec/ipFamilyPolicy$"})
       patterns.emplace_back(pattern, pattern);
     return patterns;
   }();
@@ -87,7 +88,9 @@ void choose(std::vector<Case>& cases, const Settings& settings) {
   std::erase_if(cases, [&](const Case& one) { return !std::regex_search(one.name, wanted); });
   if (settings.sample <= 0 || std::ssize(cases) <= settings.sample) return;
   std::ranges::sort(cases, {}, [&](const Case& one) { return sha256_hex(settings.seed + one.name); });
-  const auto is_optional = [](const Case& one) { return !one.name.starts_with("settle:") && exclusion_of(one).empty(); };
+  const auto is_optional = [](const Case& one) {
+    return !one.name.starts_with("settle:") && exclusion_of(one).empty();
+  };
   cases.erase(std::remove_if(cases.begin() + settings.sample, cases.end(), is_optional), cases.end());
 }
 

@@ -1,8 +1,9 @@
 #include "conformance/trial.hpp"
 
+#include <thread>
+
 #include "base/guarded.hpp"
 #include "conformance/lone_parent.hpp"
-#include <thread>
 
 namespace trimtab::conformance {
 namespace {
@@ -24,8 +25,8 @@ class Trial {
   Result<Verdict> edit(const Json& form, const Mutation& mutation) {
     TRY(const Json fresh, apply(form));
     TRY(const auto edited, first_accepted(mutation, fresh, [&](const Json& changed) {
-      return client_.with({.field_manager = "kubectl-edit"}).update(ref_, changed);
-    }));
+          return client_.with({.field_manager = "kubectl-edit"}).update(ref_, changed);
+        }));
     if (!edited) return Verdict{Verdict::Outcome::Impossible};
 
     const bool blocks_apply = !client_.apply(ref_, sent(form), {kube::default_field_manager, true, /*dry_run=*/true});
@@ -56,7 +57,8 @@ class Trial {
 
   Result<Verdict> round_trip(const Json& form, const Mutation& mutation) {
     Json variant;
-    TRY(const auto fresh_variant, first_accepted(mutation, form, [&](const Json& changed) { return preview(variant = changed); }));
+    TRY(const auto fresh_variant,
+        first_accepted(mutation, form, [&](const Json& changed) { return preview(variant = changed); }));
     if (!fresh_variant) return Verdict{Verdict::Outcome::Impossible};
     TRY(const Json fresh, apply(form));
     TRY(Verdict there, arrive(variant, *fresh_variant).during("on the way there"));
@@ -66,7 +68,7 @@ class Trial {
 
  private:
   static Result<std::optional<Json>> first_accepted(const Mutation& mutation, const Json& object,
-                                            const std::function<Result<Json>(const Json&)>& send) {
+                                                    const std::function<Result<Json>(const Json&)>& send) {
     for (const Json& attempt : mutation.attempts) {
       // The server stores no empty list, so a patch of one has nothing to hold on to.
       const auto sent = guarded([&] { return send(object.patch(attempt)); });

@@ -36,8 +36,8 @@ Result<int> measure(const std::string& file) {
       std::cout << fmt::format("{} {} is {}: {}\n", text_at(object, "apiVersion"), text_at(object, "kind"),
                                text_at(object, "verdict"), is_ready ? "called ready" : health.message);
   }
-  std::cout << fmt::format("called ready: {} of {} healthy ({:.1f}%), {} of {} others ({:.1f}%)\n", healthy.ready, healthy.all,
-                           healthy.percent(), unhealthy.ready, unhealthy.all, unhealthy.percent());
+  std::cout << fmt::format("called ready: {} of {} healthy ({:.1f}%), {} of {} others ({:.1f}%)\n", healthy.ready,
+                           healthy.all, healthy.percent(), unhealthy.ready, unhealthy.all, unhealthy.percent());
   return healthy.percent() >= 90 && unhealthy.percent() <= 5 ? 0 : 1;
 }
 
@@ -47,7 +47,8 @@ Result<int> measure(const std::string& file) {
 int main(int argc, char** argv) {
   std::string cases;
   return trimtab::daemon::run_command_line(
-      {{"measure", "Judge each object, and list those whose verdict differs",
+      {{"measure",
+        "Judge each object, and list those whose verdict differs",
         {{"--cases", &cases, "one JSON object a line, at generation 1, with a verdict of Healthy or anything else"}},
         [&] { return trimtab::measure(cases); }}},
       argc, argv);

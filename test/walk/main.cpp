@@ -23,7 +23,9 @@ struct WalkSettings {
 
 /// Each walk is a process of its own, since a failed assertion ends one.
 Finished walk_in(const Cluster& cluster, const Steps& steps) {
-  Command command{.arguments = {built("walk"), "take", steps_text(steps)}, .environment = inherited_environment(), .ends_with_thread = true};
+  Command command{.arguments = {built("walk"), "take", steps_text(steps)},
+                  .environment = inherited_environment(),
+                  .ends_with_thread = true};
   command.environment["TRIMTAB_CONTROL_PLANE"] = cluster.folder();
   auto finished = run_process(std::move(command), {.deadline = 15min});
   return finished ? *std::move(finished) : Finished{.exit_code = 1, .errors = finished.error().message};
@@ -31,7 +33,8 @@ Finished walk_in(const Cluster& cluster, const Steps& steps) {
 
 /// Leaves out ever smaller runs of steps, for as long as the walk still fails.
 Steps shortened(const Cluster& cluster, Steps steps, const Finished& failure) {
-  const auto taken = std::ranges::count_if(split(failure.output, '\n'), [](const std::string& line) { return line.starts_with("> "); });
+  const auto taken = std::ranges::count_if(split(failure.output, '\n'),
+                                           [](const std::string& line) { return line.starts_with("> "); });
   steps.resize(std::min(steps.size(), static_cast<std::size_t>(taken)));
   for (auto run = std::ssize(steps) / 2; run > 0; run /= 2) {
     for (std::ptrdiff_t start = 0; start + run <= std::ssize(steps) && std::ssize(steps) > run;) {
@@ -48,7 +51,8 @@ Steps shortened(const Cluster& cluster, Steps steps, const Finished& failure) {
 }
 
 void walk_all(const WalkSettings& settings) {
-  const auto cluster = Cluster::own("garbage-collector-controller,namespace-controller,persistentvolumeclaim-protection-controller");
+  const auto cluster =
+      Cluster::own("garbage-collector-controller,namespace-controller,persistentvolumeclaim-protection-controller");
   const int count = settings.steps.empty() ? settings.seeds : 1;
   std::atomic<int> next = 0;
   std::atomic<int> failed = 0;
@@ -68,7 +72,8 @@ void walk_all(const WalkSettings& settings) {
       }
       ++failed;
       say(fmt::format("seed {} FAILED\n{}{}", seed, walked.errors, walked.output));
-      say(fmt::format("To replay seed {}: make walk STEPS='{}'", seed, steps_text(settings.shorten ? shortened(*cluster, steps, walked) : steps)));
+      say(fmt::format("To replay seed {}: make walk STEPS='{}'", seed,
+                      steps_text(settings.shorten ? shortened(*cluster, steps, walked) : steps)));
     }
   };
   std::vector<std::jthread> threads(static_cast<std::size_t>(std::max(settings.jobs, 1)));
@@ -81,7 +86,8 @@ void walk_all(const WalkSettings& settings) {
 int run_program(int argc, char** argv) {
   WalkSettings settings;
   return daemon::run_command_line(
-      {{"all", "Take a random walk for each seed, on a control plane of its own",
+      {{"all",
+        "Take a random walk for each seed, on a control plane of its own",
         {{"--seeds", &settings.seeds, "how many"},
          {"--seed", &settings.first_seed, "the first"},
          {"--length", &settings.length, "steps in each"},
@@ -89,7 +95,9 @@ int run_program(int argc, char** argv) {
          {"--shorten", &settings.shorten, "look for the shortest sequence that still fails"},
          {"--jobs", &settings.jobs, "walks at once"}},
         [&] { return as_test("walk", [&] { walk_all(settings); }); }},
-       {"take", "For `all`: take one walk", {{"steps", &settings.steps, "as it prints them"}},
+       {"take",
+        "For `all`: take one walk",
+        {{"steps", &settings.steps, "as it prints them"}},
         [&] { return as_test("walk", [&] { take(parse_steps(settings.steps)); }); }}},
       argc, argv);
 }

@@ -3,10 +3,10 @@
 #include <thread>
 
 #include "base/hash.hpp"
+#include "base/yaml.hpp"
 #include "families/platform/plan/gate.hpp"
 #include "families/platform/plan/rollout.hpp"
 #include "runtime/apply/ownership.hpp"
-#include "base/yaml.hpp"
 
 namespace trimtab::walk {
 namespace {
@@ -20,7 +20,8 @@ bool has_data(const std::string& name) {
 }
 
 std::string data_in(const Json& object) {
-  return is_secret(object) ? kube::secret_value(object, "url").value_or("") : kube::annotation_of(object, marker_annotation);
+  return is_secret(object) ? kube::secret_value(object, "url").value_or("")
+                           : kube::annotation_of(object, marker_annotation);
 }
 
 bool is_ready(const Json& object) {
@@ -30,7 +31,8 @@ bool is_ready(const Json& object) {
 
 bool is_part_of(const Json& wanted, const Json& live) {
   if (!wanted.is_object()) return wanted == live;
-  return std::ranges::all_of(wanted.items(), [&](const auto& each) { return is_part_of(each.value(), at(live, each.key())); });
+  return std::ranges::all_of(wanted.items(),
+                             [&](const auto& each) { return is_part_of(each.value(), at(live, each.key())); });
 }
 
 }  // namespace
@@ -51,7 +53,8 @@ void Model::previewed(std::string text) {
 }
 
 bool Model::is_forfeited(const std::string& name) const {
-  return std::ranges::any_of(forfeited_, [&](const std::string& prefix) { return bare_name(name).starts_with(prefix); });
+  return std::ranges::any_of(forfeited_,
+                             [&](const std::string& prefix) { return bare_name(name).starts_with(prefix); });
 }
 
 void Model::check_nothing_lost(const Objects& objects) {
@@ -59,7 +62,8 @@ void Model::check_nothing_lost(const Objects& objects) {
   for (const auto& [name, data] : TextMap(data_)) {
     const auto live = objects.find(name);
     if (live != objects.end() && !kube::is_deleting(live->second) && data_in(live->second) == data) continue;
-    if (!is_forfeited(name)) FAIL(name << (live == objects.end() ? " has gone" : " has lost its data") << " without consent");
+    if (!is_forfeited(name))
+      FAIL(name << (live == objects.end() ? " has gone" : " has lost its data") << " without consent");
     data_.erase(name);
   }
   for (const std::string& name : missing_) {
@@ -122,10 +126,12 @@ void Model::take_stock(const Objects& objects) {
   calm_ = objects.contains("Transform/app");
   values_.clear();
   for (const auto& [name, object] : objects) {
-    if (name.starts_with("App/") || name.starts_with("Transform/")) calm_ &= is_ready(object) && !kube::is_deleting(object);
+    if (name.starts_with("App/") || name.starts_with("Transform/"))
+      calm_ &= is_ready(object) && !kube::is_deleting(object);
     if (kube::is_deleting(object)) continue;
     for (const char* field : {"word", "extra"}) {
-      if (name.starts_with("App/") && at(object, "spec").contains(field)) values_[name][field] = at(object, "spec", field);
+      if (name.starts_with("App/") && at(object, "spec").contains(field))
+        values_[name][field] = at(object, "spec", field);
     }
     if (!has_data(name) || data_.contains(name)) continue;
     const std::string data = data_in(object).empty() ? random_hex(8) : data_in(object);
@@ -139,17 +145,20 @@ void Model::check_preview() const {
   const std::vector<Write> writes = world_.first.writes();
   for (const Write& write : writes | std::views::drop(writes_before_preview_)) {
     // What is within a nested instance goes with it.
-    const bool is_child = write.key.ns == world_.shop && write.resource != graphs.plural && !write.key.name.contains("-part-") &&
+    const bool is_child = write.key.ns == world_.shop && write.resource != graphs.plural &&
+                          !write.key.name.contains("-part-") &&
                           !(write.resource == "configmaps" && write.key.name.ends_with("-part"));
     if (write.verb != "delete" || write.status / 100 != 2 || !is_child) continue;
     const std::string suffix = write.key.name.substr(write.key.name.find('-'));
-    if (!preview_->contains(suffix)) FAIL("the preview did not name the deletion of " << write.key.name << ":\n" << *preview_);
+    if (!preview_->contains(suffix))
+      FAIL("the preview did not name the deletion of " << write.key.name << ":\n" << *preview_);
   }
 }
 
 std::string Model::difference_from_render(const std::string& instance) const {
   const Objects objects = world_.objects();
-  if (!objects.contains(instance) || !is_ready(objects.at(instance)) || kube::is_deleting(objects.at(instance))) return "";
+  if (!objects.contains(instance) || !is_ready(objects.at(instance)) || kube::is_deleting(objects.at(instance)))
+    return "";
   const Json& live = objects.at(instance);
   int version = 0;
   while (version < module_versions && world_.digest(version) != text_at(live, "status", "revision")) ++version;
@@ -163,24 +172,29 @@ std::string Model::difference_from_render(const std::string& instance) const {
   const Strings files{world_.transform("app", version), world_.transform("part", 0), to_text(manifest),
                       to_text(world_.get(config_maps, world_.shop + "/settings"))};
   std::set<std::string> rendered;
-  for (const Json& object : must(parse_yaml_documents(output_of(run({built("trimtab"), "render", "-f", "-"}, "---\n" + join(files, "\n---\n")))))) {
+  for (const Json& object : must(parse_yaml_documents(
+           output_of(run({built("trimtab"), "render", "-f", "-"}, "---\n" + join(files, "\n---\n")))))) {
     const std::string name = name_of(object);
     rendered.insert(name);
     if (!objects.contains(name)) return name + " is missing";
     for (const char* part : {"data", "spec"}) {
-      if (object.contains(part) && !is_part_of(at(object, part), at(objects.at(name), part))) return name + " differs from its render";
+      if (object.contains(part) && !is_part_of(at(object, part), at(objects.at(name), part)))
+        return name + " differs from its render";
     }
   }
   const std::string graph = runtime::owner_name({graphs, {world_.shop, graph_name(world_.ref_of(live))}});
   for (const auto& [name, object] : objects) {
-    const bool is_listed = kube::annotation_of(object, runtime::owner_annotation) == graph && !kube::label_of(object, runtime::owner_uid_label).empty();
+    const bool is_listed = kube::annotation_of(object, runtime::owner_annotation) == graph &&
+                           !kube::label_of(object, runtime::owner_uid_label).empty();
     if (is_listed && !rendered.contains(name) && !kube::is_deleting(object)) return name + " is not rendered";
   }
   return "";
 }
 
 void Model::check_silence() const {
-  const auto stored = [&] { return std::ranges::count_if(world_.first.writes(), [](const Write& write) { return write.status / 100 == 2; }); };
+  const auto stored = [&] {
+    return std::ranges::count_if(world_.first.writes(), [](const Write& write) { return write.status / 100 == 2; });
+  };
   const auto is_silent = [&] {
     const auto before = stored();
     std::this_thread::sleep_for(3s);

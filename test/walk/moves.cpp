@@ -54,7 +54,9 @@ class Walker {
   }
 
   bool try_delete(const Json& object, const char* propagation = "Background") const {
-    return !object.is_null() && world_.client().send({.method = "DELETE", .target = kube::path_of(world_.ref_of(object)) + "?propagationPolicy=" + propagation});
+    return !object.is_null() &&
+           world_.client().send({.method = "DELETE",
+                                 .target = kube::path_of(world_.ref_of(object)) + "?propagationPolicy=" + propagation});
   }
 
   void rest() { model_.check_at_rest(world_.settle()); }
@@ -93,7 +95,9 @@ const std::vector<Move> moves{{"edit", 14, &Walker::edit},
 
 const Strings child_kinds{"ConfigMap/a", "ConfigMap/b", "Secret/", "PersistentVolumeClaim/", "Vault/", "Part/"};
 
-std::string message_of(const Json& object) { return text_at(kube::find_condition(at(object, "status"), "Ready"), "message"); }
+std::string message_of(const Json& object) {
+  return text_at(kube::find_condition(at(object, "status"), "Ready"), "message");
+}
 
 /// What follows "name=" in a command that trimtab has printed.
 std::string value_offered(const Json& object, const std::string& annotation) {
@@ -133,15 +137,18 @@ void Walker::edit() {
   const std::string field = Strings{"disk", "disk", "vault", "part", "word", "extra"}[choose(6)];
   const bool is_text = field == "word" || field == "extra";
   Json change;
-  change["spec"][field] = is_text ? (choose(4) == 0 ? Json() : Json(std::to_string(random_()))) : Json(at(instance, "spec", field) == false);
+  change["spec"][field] = is_text ? (choose(4) == 0 ? Json() : Json(std::to_string(random_())))
+                                  : Json(at(instance, "spec", field) == false);
   std::cout << ' ' << to_text(change);
   if (model_.is_calm()) {
-    const Finished tried = world_.cluster().kubectl({"patch", world_.apps.full_name(), kube::key_of(instance).name, "-n", world_.shop,
-                                                     "--type=merge", "--dry-run=server", "-p", to_text(change)});
+    const Finished tried =
+        world_.cluster().kubectl({"patch", world_.apps.full_name(), kube::key_of(instance).name, "-n", world_.shop,
+                                  "--type=merge", "--dry-run=server", "-p", to_text(change)});
     // A plan fails open, also without a word if the webhook is late.
     if (tried.errors.contains("this ") && !tried.errors.contains("no plan")) {
       std::string preview = tried.errors;
-      for (std::size_t found = 0; (found = preview.find("of node ", found)) != std::string::npos;) preview.replace(found, 8, "-");
+      for (std::size_t found = 0; (found = preview.find("of node ", found)) != std::string::npos;)
+        preview.replace(found, 8, "-");
       model_.previewed(preview);
     }
   }
@@ -155,7 +162,9 @@ void Walker::change_module() {
   std::cout << ' ' << world_.version;
   const std::string transform = world_.transform("app", world_.version);
   if (model_.is_calm()) {
-    const Finished told = run({built("trimtab"), "diff", "-f", "-", "--kubeconfig", world_.cluster().kubeconfig(), "--operator-namespace", world_.home}, transform);
+    const Finished told = run({built("trimtab"), "diff", "-f", "-", "--kubeconfig", world_.cluster().kubeconfig(),
+                               "--operator-namespace", world_.home},
+                              transform);
     std::string prunes;
     for (const std::string& line : split(told.output, '\n')) prunes += line.contains("  prune ") ? line : "";
     model_.previewed(prunes);
@@ -187,7 +196,8 @@ void Walker::pin() {
 
 void Walker::accept() {
   const Json instance = pick({"App/", "Part/"}, [](const Json& each) {
-    return message_of(each).contains(fmt::format("/{} --overwrite {}", kube::key_of(each).name, accept_deletion_annotation));
+    return message_of(each).contains(
+        fmt::format("/{} --overwrite {}", kube::key_of(each).name, accept_deletion_annotation));
   });
   Strings tokens = split(value_offered(instance, accept_deletion_annotation), ',');
   const bool by_name = choose(2) == 0;
@@ -219,7 +229,8 @@ void Walker::copy() {
 }
 
 void Walker::change_live_value() {
-  std::ignore = world_.client().patch({config_maps, {world_.shop, "settings"}}, {{"data", {{"tone", std::to_string(random_())}}}});
+  std::ignore = world_.client().patch({config_maps, {world_.shop, "settings"}},
+                                      {{"data", {{"tone", std::to_string(random_())}}}});
 }
 
 void Walker::delete_child() {
@@ -262,7 +273,8 @@ void Walker::delete_namespace() {
     for (const auto& [each, object] : world_.objects()) model_.destroyed(each);
   }
   world_.remove(namespaces, name);
-  if (!became_true([&] { return world_.get(namespaces, name).is_null(); }, 3min)) FAIL("the deletion of a namespace does not finish");
+  if (!became_true([&] { return world_.get(namespaces, name).is_null(); }, 3min))
+    FAIL("the deletion of a namespace does not finish");
   if (name == world_.shop) rest();
 }
 
@@ -349,7 +361,9 @@ void Walker::restore() {
   }
   must(world_.client().patch(admission, {{"webhooks", webhooks}}));
   for (Operator* replica : {&world_.first, &world_.second}) replica->start();
-  EVENTUALLY(world_.first.metric("leader_election_master_status") + world_.second.metric("leader_election_master_status") == 1);
+  EVENTUALLY(world_.first.metric("leader_election_master_status") +
+                 world_.second.metric("leader_election_master_status") ==
+             1);
 
   std::ranges::shuffle(backup, random_);
   for (const Json& object : backup) {
@@ -365,13 +379,15 @@ Steps steps_from_seed(unsigned seed, int count) {
   std::vector<const char*> urn;
   for (const Move& move : moves) urn.insert(urn.end(), static_cast<std::size_t>(move.weight), move.name);
   Steps steps(static_cast<std::size_t>(count));
-  for (Step& step : steps) step = {urn[random() % urn.size()], static_cast<unsigned>(random() % 1000), random() % 3 == 0};
+  for (Step& step : steps)
+    step = {urn[random() % urn.size()], static_cast<unsigned>(random() % 1000), random() % 3 == 0};
   return steps;
 }
 
 std::string steps_text(const Steps& steps) {
   Strings words;
-  for (const Step& step : steps) words.push_back(fmt::format("{}:{}{}", step.move, step.choice, step.in_haste ? "!" : ""));
+  for (const Step& step : steps)
+    words.push_back(fmt::format("{}:{}{}", step.move, step.choice, step.in_haste ? "!" : ""));
   return join(words, ",");
 }
 
@@ -379,7 +395,8 @@ Steps parse_steps(const std::string& text) {
   Steps steps;
   for (const std::string& word : split(text, ',')) {
     const std::size_t colon = word.find(':');
-    steps.push_back({word.substr(0, colon), static_cast<unsigned>(std::stoul(word.substr(colon + 1))), word.ends_with('!')});
+    steps.push_back(
+        {word.substr(0, colon), static_cast<unsigned>(std::stoul(word.substr(colon + 1))), word.ends_with('!')});
   }
   return steps;
 }

@@ -2,11 +2,11 @@
 
 #include <thread>
 
+#include "admission/registration.hpp"
 #include "families/platform/render/revision.hpp"
 #include "families/platform/source/source.hpp"
-#include "admission/registration.hpp"
-#include "runtime/engine/controller.hpp"
 #include "kube/status.hpp"
+#include "runtime/engine/controller.hpp"
 
 namespace trimtab::walk {
 namespace {
@@ -54,16 +54,20 @@ OperatorOptions replica(const World& world, bool has_address) {
                           .own_namespace = world.home,
                           .webhook = has_address};
   if (!has_address)
-    options.flags.append_range(Strings{"--webhook-bind-address=127.0.0.1:0", "--webhook-configuration=" + world.first.webhook_configuration()});
+    options.flags.append_range(Strings{"--webhook-bind-address=127.0.0.1:0",
+                                       "--webhook-configuration=" + world.first.webhook_configuration()});
   return options;
 }
 
 }  // namespace
 
-bool has_field(int version, const std::string& field) { return field == "extra" ? version == 1 : field != "word" || version != 3; }
+bool has_field(int version, const std::string& field) {
+  return field == "extra" ? version == 1 : field != "word" || version != 3;
+}
 
 std::string World::module(int number) const {
-  return replaced(app_module, {{"FIELDS", fmt::format("{}{}", has_field(number, "word") ? "word?: string, " : "", has_field(number, "extra") ? "extra?: string" : "")},
+  return replaced(app_module, {{"FIELDS", fmt::format("{}{}", has_field(number, "word") ? "word?: string, " : "",
+                                                      has_field(number, "extra") ? "extra?: string" : "")},
                                {"CLAIM", number == 2 ? "volume" : "data"},
                                {"VERSION", std::to_string(number)},
                                {"GROUP", group}});
@@ -74,7 +78,8 @@ std::string World::digest(int number) const { return must(snapshot_of_text({"inl
 std::string name_of(const Json& object) { return text_at(object, "kind") + "/" + kube::key_of(object).name; }
 
 World::World() : first(*this, replica(*this, true)), second(*this, replica(*this, false)) {
-  apply(to_text(kube::new_object(validating_webhooks, {.name = admission::plans_configuration(first.webhook_configuration())})));
+  apply(to_text(
+      kube::new_object(validating_webhooks, {.name = admission::plans_configuration(first.webhook_configuration())})));
   apply(replaced(R"(
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -96,7 +101,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: GROUP}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: GROUP}
-subjects: [{kind: ServiceAccount, namespace: $NS-system, name: trimtab}])", {{"GROUP", group}}));
+subjects: [{kind: ServiceAccount, namespace: $NS-system, name: trimtab}])",
+                 {{"GROUP", group}}));
   EVENTUALLY(cluster().allows(first.account(), "delete", vaults, shop));
   install();
   for (const char* name : {"app", "part"}) await_ready(transforms, team + "/" + name);
@@ -106,12 +112,14 @@ std::string World::transform(const std::string& name, int number) const {
   return fmt::format(
       "{{apiVersion: platform.pequod.io/v1alpha1, kind: Transform, metadata: {{name: {0}, namespace: {1}}}, spec: {{"
       "group: {2}, admission: Warn, rollout: {{maxInFlight: 1}}, {3}, managedResources: "
-      "[{{resources: [configmaps, secrets, persistentvolumeclaims]}}, {{apiGroup: {2}, resources: [vaults, parts]}}]}}}}",
+      "[{{resources: [configmaps, secrets, persistentvolumeclaims]}}, {{apiGroup: {2}, resources: [vaults, "
+      "parts]}}]}}}}",
       name, team, group, Platform::inline_source(name == "app" ? module(number) : part_module));
 }
 
 void World::install() const {
-  for (const std::string& name : {team, shop}) std::ignore = client().create(namespaces, kube::new_object(namespaces, {.name = name}));
+  for (const std::string& name : {team, shop})
+    std::ignore = client().create(namespaces, kube::new_object(namespaces, {.name = name}));
   Json settings = kube::new_object(config_maps, {shop, "settings"});
   settings["data"]["tone"] = "plain";
   std::ignore = client().create(config_maps, settings);
@@ -121,9 +129,17 @@ void World::install() const {
 Objects World::objects() const {
   const auto ours = kube::LabelSelector::exists(revision_label);
   Objects found;
-  for (const kube::Selection& selection : std::vector<kube::Selection>{
-           {config_maps, shop}, {secrets, shop}, {volume_claims, shop}, {vaults, shop}, {parts, shop}, {apps, shop},
-           {graphs, shop}, {transforms, team}, {config_maps, home, "", ours}, {crds, "", apps.full_name()}, {crds, "", parts.full_name()}}) {
+  for (const kube::Selection& selection : std::vector<kube::Selection>{{config_maps, shop},
+                                                                       {secrets, shop},
+                                                                       {volume_claims, shop},
+                                                                       {vaults, shop},
+                                                                       {parts, shop},
+                                                                       {apps, shop},
+                                                                       {graphs, shop},
+                                                                       {transforms, team},
+                                                                       {config_maps, home, "", ours},
+                                                                       {crds, "", apps.full_name()},
+                                                                       {crds, "", parts.full_name()}}) {
     const auto listed = client().list(selection);
     if (!listed && !kube::is_not_found(listed.error())) FAIL(listed.error().message);
     for (Json object : listed.value_or(std::vector<Json>())) {
@@ -136,11 +152,14 @@ Objects World::objects() const {
 }
 
 kube::Ref World::ref_of(const Json& object) const {
-  const std::vector<kube::Resource> known{config_maps, secrets, volume_claims, vaults, parts, apps, graphs, transforms, crds};
+  const std::vector<kube::Resource> known{config_maps, secrets, volume_claims, vaults, parts,
+                                          apps,        graphs,  transforms,    crds};
   return {*std::ranges::find(known, text_at(object, "kind"), &kube::Resource::kind), kube::key_of(object)};
 }
 
-bool World::try_patch(const Json& object, const Json& change) const { return client().patch(ref_of(object), change).has_value(); }
+bool World::try_patch(const Json& object, const Json& change) const {
+  return client().patch(ref_of(object), change).has_value();
+}
 
 bool World::annotate(const Json& object, const std::string& name, const Json& value) const {
   return try_patch(object, {{"metadata", {{"annotations", {{name, value}}}}}});
@@ -154,7 +173,8 @@ Objects World::settle() const {
   // A render shows in no metric while it runs, so whatever says that it is at work gets longer.
   const auto is_at_work = [](const auto& each) {
     return runtime::Outcome::of(at(each.second, "status")).reason == "Progressing" ||
-           (each.first.starts_with("App/") && integer_at(each.second, "status", "observedGeneration") != kube::generation_of(each.second));
+           (each.first.starts_with("App/") &&
+            integer_at(each.second, "status", "observedGeneration") != kube::generation_of(each.second));
   };
   Objects seen;
   Instant since = now();

@@ -43,7 +43,8 @@ Health pod_health(const Json& pod) {
   if (phase == "Succeeded") return {State::Ready, "Succeeded"};
   if (phase != "Failed" && kube::condition_holds(status, "Ready")) return {State::Ready, "Running"};
   if (const auto trouble = runtime::trouble_of(pod))
-    return {trouble->state == runtime::Health::State::Failed ? State::Failed : State::Waiting, trouble->reason, trouble->message};
+    return {trouble->state == runtime::Health::State::Failed ? State::Failed : State::Waiting, trouble->reason,
+            trouble->message};
   if (phase == "Failed") return {State::Failed, status.value("reason", "Failed"), text_at(status, "message")};
   return {State::Waiting, phase == "Running" ? "NotReady" : "Pending",
           phase == "Running" ? text_at(kube::find_condition(status, "Ready"), "message") : "it has not started"};

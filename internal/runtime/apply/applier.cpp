@@ -2,10 +2,10 @@
 
 #include "kube/conditions.hpp"
 #include "runtime/apply/drift.hpp"
+#include "runtime/apply/left_fields.hpp"
 #include "runtime/apply/managed_fields.hpp"
 #include "runtime/apply/parent.hpp"
 #include "runtime/apply/refusal.hpp"
-#include "runtime/apply/left_fields.hpp"
 
 namespace trimtab::runtime {
 namespace {
@@ -191,8 +191,7 @@ class Applier {
     }
     TRY(existing, read_whole(existing));
     const Json body = with_stale_defaults_cleared(body_for(existing), existing, policy_.field_manager, kind_);
-    auto cleared = diagnose_refusal(client(), child_, body, existing, policy_.field_manager,
-                                    kind_, *refusal);
+    auto cleared = diagnose_refusal(client(), child_, body, existing, policy_.field_manager, kind_, *refusal);
     if (!cleared && cleared.error().is(reasons::immutable_field))
       cleared.error().terminal = policy_.watch != Watch::Never;
     if (!cleared) return cleared.error();

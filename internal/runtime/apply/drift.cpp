@@ -10,7 +10,8 @@ namespace {
 
 class DriftWalk {
  public:
-  static Strings run(const Json& desired, const Json& live, const FieldSet& ours, const FieldSet& others, const Kind& kind) {
+  static Strings run(const Json& desired, const Json& live, const FieldSet& ours, const FieldSet& others,
+                     const Kind& kind) {
     static const std::set<std::string> unrecorded{".apiVersion",         ".kind",         ".metadata.name",
                                                   ".metadata.namespace", ".metadata.uid", ".metadata.resourceVersion"};
     DriftWalk walk(/*stores_empty_lists=*/!kind.built_in);

@@ -1,6 +1,7 @@
 #include "runtime/apply/left_fields.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <functional>
 #include <ranges>
@@ -14,20 +15,23 @@ namespace trimtab::runtime {
 namespace {
 
 /// One value of the live object.
-struct Place {
+struct LivePlace {
   const Json& live;
   FieldSet ours;
   FieldSet others;
   std::string path;
 
-  Place field(const std::string& key) const { return {at(live, key), ours.field(key), others.field(key), path + "." + key}; }
+  LivePlace field(const std::string& key) const {
+    return {at(live, key), ours.field(key), others.field(key), path + "." + key};
+  }
 
   /// The item that stands for a desired one: that of its name, if it has one, and otherwise that of its position.
-  Place item(const Json& desired, std::size_t index) const {
+  LivePlace item(const Json& desired, std::size_t index) const {
     static const Json none;
     const Json* found = live.is_array() && index < live.size() ? &live[index] : &none;
     if (desired.contains("name")) {
-      const auto named = std::ranges::find_if(live, [&](const Json& each) { return at(each, "name") == at(desired, "name"); });
+      const auto named =
+          std::ranges::find_if(live, [&](const Json& each) { return at(each, "name") == at(desired, "name"); });
       found = named == live.end() ? &none : &*named;
     }
     const auto within = [&](const FieldSet& list) {
@@ -43,18 +47,19 @@ struct Place {
 /// Whether the live value is the desired one, apart from defaults.
 bool covers(const Json& live, const Json& desired) {
   if (desired.is_object())
-    return std::ranges::all_of(desired.items(), [&](const auto& each) { return covers(at(live, each.key()), each.value()); });
+    return std::ranges::all_of(desired.items(),
+                               [&](const auto& each) { return covers(at(live, each.key()), each.value()); });
   return desired.is_array() && live.is_array() ? std::ranges::equal(live, desired, covers) : live == desired;
 }
 
 class Yielding {
  public:
-  using Condition = std::function<bool(const Json& desired, const Place& place)>;
+  using Condition = std::function<bool(const Json& desired, const LivePlace& place)>;
 
   Yielding(Condition yields, Strings& paths) : yields_(std::move(yields)), paths_(paths) {}
 
   /// `desired` is null where it has no such field, and stays so unless it is given a value.
-  void visit(Json& desired, std::span<const FieldPath::Step> steps, const Place& place) {
+  void visit(Json& desired, std::span<const FieldPath::Step> steps, const LivePlace& place) {
     if (steps.empty()) {
       if (!yields_(desired, place)) return;
       desired = place.live;
@@ -81,12 +86,12 @@ class Yielding {
   }
 
  private:
-  void visit_items(Json& desired, std::span<const FieldPath::Step> steps, const Place& place) {
+  void visit_items(Json& desired, std::span<const FieldPath::Step> steps, const LivePlace& place) {
     const std::size_t before = paths_.size();
     for (std::size_t index = 0; index < desired.size(); ++index) {
       if (!steps.front().takes_item(desired[index], index)) continue;
       // An item that is new is created as it is written.
-      if (const Place item = place.item(desired[index], index); !item.live.is_null())
+      if (const LivePlace item = place.item(desired[index], index); !item.live.is_null())
         visit(desired[index], steps.subspan(1), item);
     }
     // Whoever changes one field of a list that is merged as one value takes all of it.
@@ -98,7 +103,9 @@ class Yielding {
 };
 
 /// "Cg==" is a line break, from the days when a `caBundle` could not be empty.
-bool is_placeholder(const Json& value) { return !value.is_null() && (is_blank(value) || value == "" || value == "Cg=="); }
+bool is_placeholder(const Json& value) {
+  return !value.is_null() && (is_blank(value) || value == "" || value == "Cg==");
+}
 
 }  // namespace
 
@@ -116,15 +123,15 @@ Yielded yield_to_others(Json desired, const Json& live, std::string_view manager
         .visit(yielded.object, path.steps(), {live, applied_fields(live, manager), others_fields(live, manager), ""});
   };
   for (const FieldPath& path : ignored)
-    yield(path, [](const Json& wanted, const Place& place) { return !wanted.is_null() || place.ours.is_held(); });
+    yield(path, [](const Json& wanted, const LivePlace& place) { return !wanted.is_null() || place.ours.is_held(); });
   for (const FieldRule& rule : kind.filled_by_others) {
     if (!rule.holds(yielded.object, live)) continue;
-    yield(rule.path, [](const Json& wanted, const Place& place) {
+    yield(rule.path, [](const Json& wanted, const LivePlace& place) {
       return is_placeholder(wanted) && !place.live.is_null() && (place.others.is_held() || !place.ours.is_held());
     });
   }
   for (const FieldPath& path : kind.grows_only)
-    yield(path, [](const Json& wanted, const Place& place) { return kube::is_less(wanted, place.live); });
+    yield(path, [](const Json& wanted, const LivePlace& place) { return kube::is_less(wanted, place.live); });
   return yielded;
 }
 

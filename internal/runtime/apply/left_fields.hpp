@@ -7,7 +7,8 @@
 
 namespace trimtab::runtime {
 
-/// A desired object, once the fields that are others' have their live values. So an apply neither changes nor drops them.
+/// A desired object, once the fields that are others' have their live values. So an apply neither changes nor drops
+/// them.
 struct Yielded {
   Json object;
   Strings paths;  ///< Of what is no drift for that reason, as `drifted_paths` writes them.

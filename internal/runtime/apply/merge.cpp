@@ -102,12 +102,14 @@ class Merger {
   }
 };
 
-void clear_stale_defaults(Json& desired, const Json& live, const FieldSet& ours, const FieldSet& others, const Kind& kind) {
+void clear_stale_defaults(Json& desired, const Json& live, const FieldSet& ours, const FieldSet& others,
+                          const Kind& kind) {
   if (desired.is_array() && ours.has_members()) {
     const Pairing pairing(live, ours, others);
     for (Json& item : desired) {
       if (const auto position = pairing.position_of(item))
-        clear_stale_defaults(item, live[*position], pairing.ours(live[*position]), pairing.others(live[*position]), kind);
+        clear_stale_defaults(item, live[*position], pairing.ours(live[*position]), pairing.others(live[*position]),
+                             kind);
     }
   }
   if (!desired.is_object() || !ours.has_members()) return;

@@ -26,7 +26,8 @@ Json without_own_allocations(Json desired, const Json& live, const Kind& kind) {
 }
 
 /// The server validates a new object before it finds that the name is taken.
-Result<> check_as_new(const kube::Client& dry_run, const kube::Ref& ref, Json desired, const Json& live, const Kind& kind) {
+Result<> check_as_new(const kube::Client& dry_run, const kube::Ref& ref, Json desired, const Json& live,
+                      const Kind& kind) {
   for (const char* precondition : {"uid", "resourceVersion"}) desired["metadata"].erase(precondition);
   auto created = dry_run.create(ref.resource, desired);
   // It allocates before it validates, so what the old object holds would hide every fault of the new one.
@@ -83,7 +84,8 @@ Result<Cleared> diagnose_refusal(const kube::Client& client, const kube::Ref& re
   return immutable(ref, refusal.fields);
 }
 
-std::optional<Error> unspoken_refusal(const Json& desired, const Json& live, std::string_view manager, const Kind& kind) {
+std::optional<Error> unspoken_refusal(const Json& desired, const Json& live, std::string_view manager,
+                                      const Kind& kind) {
   for (const FieldRule& rule : kind.kept_silently) {
     FieldSet ours = applied_fields(live, manager);
     for (const FieldPath::Step& step : rule.path.steps()) ours = ours.field(step.text);

@@ -23,6 +23,7 @@ Result<Cleared> diagnose_refusal(const kube::Client& client, const kube::Ref& re
 Json patch_towards(const Json& live, const Json& target);
 
 /// For a dropped field that the server keeps without a word, such as a headless Service's lack of an address.
-std::optional<Error> unspoken_refusal(const Json& desired, const Json& live, std::string_view manager, const Kind& kind);
+std::optional<Error> unspoken_refusal(const Json& desired, const Json& live, std::string_view manager,
+                                      const Kind& kind);
 
 }  // namespace trimtab::runtime

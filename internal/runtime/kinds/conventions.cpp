@@ -1,6 +1,7 @@
 #include "runtime/kinds/conventions.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -45,7 +46,9 @@ class Words {
  private:
   static constexpr std::size_t max_length = 256;
 
-  static bool is_in(const std::string& word, std::string_view vocabulary) { return vocabulary.contains(" " + word + " "); }
+  static bool is_in(const std::string& word, std::string_view vocabulary) {
+    return vocabulary.contains(" " + word + " ");
+  }
 
   Strings words_;
 };
@@ -66,7 +69,8 @@ constexpr std::string_view bad =
     "outdated incompatible misconfigured crashed critical fatal ";
 constexpr std::string_view bad_phases =
     " unknown new red yellow warn warning partial partially progress queued scheduled submitted suspended paused "
-    "stopped inactive disabled canceled cancelled terminated deleted false no out drifted inconclusive required needed ";
+    "stopped inactive disabled canceled cancelled terminated deleted false no out drifted inconclusive required "
+    "needed ";
 constexpr std::string_view busy_conditions =
     " reconciling progressing progress issuing updating upgrading creating provisioning initializing deploying "
     "installing scaling restarting starting processing waiting unpacking deleting terminating ";
@@ -115,6 +119,8 @@ class Evidence {
           object(Health::in_progress(fmt::format("{} is {}", where, truncate(to_text(value), 512))));
       } else if (is_top && !is_ready_ && name.ends_with(" state status health result operation ")) {
         weigh(value, where, false);
+      } else if (is_top && value.is_array()) {
+        if (!name.has(" history last recent events backups runs conditions ")) weigh_parts(value, where);
       } else if (is_top && at(value, "health").is_string()) {
         weigh_phase(where + ".health", at(value, "health"));
       }
@@ -131,7 +137,8 @@ class Evidence {
     const std::string detail = text_at(live_, "status", "message");
     const std::string said =
         fmt::format("{} is {}{}{}", where, truncate(text_of(value), 256), detail.empty() ? "" : ": ", detail);
-    const bool is_under_way = phase.has_activity() || (kind_.runs_to_completion && phase.has(" running active created "));
+    const bool is_under_way =
+        phase.has_activity() || (kind_.runs_to_completion && phase.has(" running active created "));
     if (phase.has(final_words) && !is_ready_ && !is_under_way) {
       object({Health::State::Failed, "Failed", said});
     } else if (phase.has(bad) || phase.has(bad_phases) || is_under_way) {
@@ -183,29 +190,38 @@ class Evidence {
     return failure;
   }
 
+  /// Parts that report a phase of their own can only speak against the whole.
+  void weigh_parts(const Json& list, const std::string& where) {
+    for (const Json& part : list) {
+      for (const char* key : {"phase", "state"}) {
+        if (const Words phase(text_at(part, key)); phase.has(bad))
+          object(Health::in_progress(fmt::format("one of {} is {}", where, truncate(text_at(part, key), 256))));
+      }
+    }
+  }
+
   /// As in the Gateway API, where each parent, ancestor or listener reports for itself.
   void weigh_parents() {
     std::vector<const Json*> reporting;
-    bool any_lags = false;
-    for (const char* list : {"parents", "ancestors", "listeners"}) {
+    for (const std::string_view list : {"parents", "ancestors", "listeners"}) {
       for (const Json& parent : at(live_, "status", list)) {
         const Json& conditions = at(parent, "conditions");
         if (conditions.is_null()) continue;
+        const auto is_stale = [&](const Json& each) { return lags(each, live_); };
         // A parent that the spec no longer names may never report again.
-        if (!conditions.empty() && std::ranges::all_of(conditions, [&](const Json& each) { return lags(each, live_); })) {
-          any_lags = true;
-          continue;
-        }
+        if (list == "parents" && !conditions.empty() && std::ranges::all_of(conditions, is_stale)) continue;
         reporting.push_back(&at(parent, "parentRef"));
-        if (conditions.empty()) object(Health::in_progress(fmt::format("one of its {} has not reported yet", list)));
+        is_supported_ = false;
         for (const Json& condition : conditions) weigh_condition(condition);
+        if (!is_supported_) object(Health::in_progress(fmt::format("one of its {} has not accepted it yet", list)));
       }
     }
-    if (any_lags && reporting.empty()) object(Health::not_yet_observed());
     if (!at(live_, "status").contains("parents")) return;
     for (const Json& wanted : at(live_, "spec", "parentRefs")) {
       const auto is_it = [&](const Json* parent) {
-        const auto agrees = [&](const char* key) { return !wanted.contains(key) || at(*parent, key) == at(wanted, key); };
+        const auto agrees = [&](const char* key) {
+          return !wanted.contains(key) || at(*parent, key) == at(wanted, key);
+        };
         return agrees("name") && agrees("sectionName") && (agrees("namespace") || !parent->contains("namespace"));
       };
       if (std::ranges::none_of(reporting, is_it))

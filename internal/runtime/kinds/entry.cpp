@@ -101,11 +101,13 @@ void add_entry(const Field& entry, Kind& kind) {
       .finish();
   if (groups.empty()) entry["groups"].refuse(R"(must list API groups; "" is the core group, and "*" is any)");
   if (entry["health"].present()) entry["health"].one_of(health_rule_names());
-  if (entry["health"].present() && entry["healthyWhen"].present()) entry["health"].refuse("cannot stand beside healthyWhen");
+  if (entry["health"].present() && entry["healthyWhen"].present())
+    entry["health"].refuse("cannot stand beside healthyWhen");
   for (const std::string& pattern : {join(groups, ","), join(kinds, ",")}) {
     for (const std::string& name : split(pattern, ',')) {
       if (name.find('*', 1) != std::string::npos || name.contains('/'))
-        entry.refuse(fmt::format(R"("{}" must be a group without its version, or a kind, with a * only in front)", name));
+        entry.refuse(
+            fmt::format(R"("{}" must be a group without its version, or a kind, with a * only in front)", name));
     }
   }
 }

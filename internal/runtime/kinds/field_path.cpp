@@ -1,6 +1,7 @@
 #include "runtime/kinds/field_path.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <ranges>
 #include <span>
@@ -36,7 +37,8 @@ void find_below(const Json& value, std::span<const Step> steps, const Json::json
     }
   } else if (value.is_array()) {
     for (std::size_t index = 0; index < value.size(); ++index) {
-      if (steps.front().takes_item(value[index], index)) find_below(value[index], steps.subspan(1), place / index, found);
+      if (steps.front().takes_item(value[index], index))
+        find_below(value[index], steps.subspan(1), place / index, found);
     }
   }
 }

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "kube/conditions.hpp"
-#include "kube/object.hpp"
 #include <algorithm>
 #include <ranges>
+
+#include "kube/conditions.hpp"
+#include "kube/object.hpp"
 #include "kube/quantity.hpp"
 #include "runtime/kinds/conventions.hpp"
 
@@ -93,7 +94,8 @@ Health pod_health(const Json& live) {
   const std::string phase = text_at(status, "phase");
   if (phase == "Succeeded" || !condition_with(live, "Ready").is_null()) return {};
   const auto trouble = trouble_of(live);
-  if (phase != "Failed") return Health::in_progress(trouble ? trouble->reason + ": " + trouble->message : "the pod is not ready");
+  if (phase != "Failed")
+    return Health::in_progress(trouble ? trouble->reason + ": " + trouble->message : "the pod is not ready");
   Health failure = Health::failed(status);
   if (failure.message.empty()) failure.message = trouble ? trouble->message : "the pod has failed";
   return failure;
@@ -106,7 +108,8 @@ Health claim_health(const Json& live) {
   const Json& capacity = at(live, "status", "capacity", "storage");
   const Json& request = at(live, "spec", "resources", "requests", "storage");
   if (!kube::is_less(capacity, request)) return {};
-  return Health::in_progress(fmt::format("its volume is being expanded from {} to {}", text_of(capacity), text_of(request)));
+  return Health::in_progress(
+      fmt::format("its volume is being expanded from {} to {}", text_of(capacity), text_of(request)));
 }
 
 Health service_health(const Json& live) {
@@ -118,7 +121,8 @@ Health service_health(const Json& live) {
 Health observed_health(const Json& live) { return is_observed(live) ? Health() : Health::not_yet_observed(); }
 
 Health crd_health(const Json& live) {
-  if (const Json& clash = condition_with(live, "NamesAccepted", "False"); !clash.is_null()) return Health::failed(clash);
+  if (const Json& clash = condition_with(live, "NamesAccepted", "False"); !clash.is_null())
+    return Health::failed(clash);
   return condition_with(live, "Established").is_null() ? Health::in_progress("the CRD is not established") : Health();
 }
 
@@ -184,7 +188,8 @@ Health Health::unmet(const Json& condition) {
   const std::string cause = cause_in(condition);
   const Json& status = at(condition, "status");
   return Health::in_progress(fmt::format("{} is {}{}{}", text_at(condition, "type"),
-                                 status.is_string() ? text_of(status) : to_text(status), cause.empty() ? "" : ": ", cause));
+                                         status.is_string() ? text_of(status) : to_text(status),
+                                         cause.empty() ? "" : ": ", cause));
 }
 
 Health health_of(const Json& live, const Kind& kind) {
@@ -193,7 +198,8 @@ Health health_of(const Json& live, const Kind& kind) {
   if (kind.health != "Exists" && lags(at(live, "status"), live)) {
     // Some controllers raise it only once they have succeeded.
     const Json& unready = condition_with(live, "Ready", "False");
-    return unready.contains("observedGeneration") && !lags(unready, live) ? Health::unmet(unready) : Health::not_yet_observed();
+    return unready.contains("observedGeneration") && !lags(unready, live) ? Health::unmet(unready)
+                                                                          : Health::not_yet_observed();
   }
   for (const Test& test : kind.failed_when) {
     if (!test.passes(live) || lags(condition_of(test, live), live)) continue;
@@ -209,7 +215,8 @@ Strings health_rule_names() { return std::ranges::to<Strings>(rules() | std::vie
 
 bool lags(const Json& report, const Json& live) {
   const Json& observed = at(report, "observedGeneration");
-  const auto generation = observed.is_number_integer() ? observed.get<std::int64_t>() : parse_integer(text_of(observed));
+  const auto generation =
+      observed.is_number_integer() ? observed.get<std::int64_t>() : parse_integer(text_of(observed));
   return generation && *generation < kube::generation_of(live);
 }
 
@@ -226,7 +233,8 @@ std::optional<Health> trouble_of(const Json& pod) {
       const std::string reason = text_at(waiting, "reason");
       // Between two back-offs it runs for a moment, and is in the same trouble.
       const Json& last_end = at(container, "lastState", "terminated");
-      const bool is_between = waiting.is_null() && !true_at(container, "ready") && integer_at(last_end, "exitCode") != 0;
+      const bool is_between =
+          waiting.is_null() && !true_at(container, "ready") && integer_at(last_end, "exitCode") != 0;
       if (reason == "CrashLoopBackOff" || is_between)
         return Health{Failed, "CrashLoopBackOff", last_end.is_null() ? name + " keeps exiting" : ended(last_end)};
       if (!reason.empty() && reason != "ContainerCreating" && reason != "PodInitializing")

@@ -34,7 +34,8 @@ bool is_among(std::string_view name, const Strings& patterns) {
 class Kinds::Table {
  public:
   explicit Table(Json entries) : entries_(std::move(entries)) {
-    for (const Json& entry : entries_) scopes_.emplace_back(strings_of(at(entry, "groups")), strings_of(at(entry, "kinds")));
+    for (const Json& entry : entries_)
+      scopes_.emplace_back(strings_of(at(entry, "groups")), strings_of(at(entry, "kinds")));
   }
 
   const Kind& of(std::string_view group, std::string_view name) {
@@ -95,7 +96,8 @@ bool Test::passes(const Json& object) const {
     });
   }
   const Json& found = kube::find_condition(at(object, "status"), condition);
-  return text_at(found, "status") == status && (reasons.empty() || std::ranges::contains(reasons, text_at(found, "reason")));
+  return text_at(found, "status") == status &&
+         (reasons.empty() || std::ranges::contains(reasons, text_at(found, "reason")));
 }
 
 bool passes_all(const Tests& tests, const Json& object) {

@@ -16,7 +16,8 @@ class SchemaDice {
     Json made = {{"type", types[below(depth == 0 ? 4 : types.size())]}};
     if (made["type"] == "array") made["items"] = schema(depth - 1);
     if (made["type"] == "object" && below(3) == 0) made["additionalProperties"] = schema(depth - 1);
-    if (made["type"] == "object" && made.size() == 1) made["properties"] = {{"a", schema(depth - 1)}, {"b", schema(depth - 1)}};
+    if (made["type"] == "object" && made.size() == 1)
+      made["properties"] = {{"a", schema(depth - 1)}, {"b", schema(depth - 1)}};
     for (auto count = below(3); count > 0; --count) constrain(made);
     return made;
   }
@@ -52,7 +53,9 @@ class SchemaDice {
       if (below(3) == 0) continue;
       if (type == "array") {
         made.push_back(value(at(of, "items")));
-      } else if (const Json& member = of.contains("properties") ? at(of, "properties", key) : at(of, "additionalProperties"); !member.is_null()) {
+      } else if (const Json& member =
+                     of.contains("properties") ? at(of, "properties", key) : at(of, "additionalProperties");
+                 !member.is_null()) {
         made[key] = value(member);
       } else if (true_at(of, "x-kubernetes-preserve-unknown-fields")) {
         made[key] = below(2) == 0 ? Json("text") : Json({{"deep", 1}});
@@ -69,14 +72,19 @@ class SchemaDice {
     const std::string type = text_at(of, "type");
     Json choices = {{"nullable", true}};
     if (type == "integer" || type == "number") {
-      choices.update({{"minimum", below(3)}, {"maximum", 2 + below(3)}, {"enum", {1, 2 + below(2)}}, {"multipleOf", 1 + below(2)}});
+      choices.update({{"minimum", below(3)},
+                      {"maximum", 2 + below(3)},
+                      {"enum", {1, 2 + below(2)}},
+                      {"multipleOf", 1 + below(2)}});
       if (of.contains("minimum")) choices["exclusiveMinimum"] = true;
     }
     if (type == "string")
-      choices.update({{"minLength", below(3)}, {"maxLength", 2 + below(3)}, {"pattern", below(2) == 0 ? "^a*$" : "^b*$"}});
+      choices.update(
+          {{"minLength", below(3)}, {"maxLength", 2 + below(3)}, {"pattern", below(2) == 0 ? "^a*$" : "^b*$"}});
     if (type == "array") choices.update({{"minItems", below(3)}, {"maxItems", 1 + below(3)}});
     if (type == "object") choices.update({{"minProperties", below(2)}, {"maxProperties", 1 + below(3)}});
-    if (of.contains("properties")) choices.update({{"required", Strings{"a"}}, {"x-kubernetes-preserve-unknown-fields", true}});
+    if (of.contains("properties"))
+      choices.update({{"required", Strings{"a"}}, {"x-kubernetes-preserve-unknown-fields", true}});
     const auto chosen = std::next(choices.begin(), static_cast<std::ptrdiff_t>(below(choices.size())));
     if (of.contains(chosen.key()) && below(2) == 0) {
       of.erase(chosen.key());
@@ -92,8 +100,10 @@ class SchemaDice {
 kube::Resource serve_fields(const Sandbox& world, const std::string& kind, const Json& fields) {
   const kube::Resource resource{world.ns() + ".example.com", "v1", kind, lowercase(kind) + "s"};
   Json crd = kube::new_object(crds, {.name = resource.full_name()});
-  crd["spec"] = yaml(fmt::format("{{group: {}, scope: Namespaced, names: {{kind: {}, plural: {}}}, versions: [{{name: v1, served: true, storage: true}}]}}",
-                                 resource.group, kind, resource.plural));
+  crd["spec"] =
+      yaml(fmt::format("{{group: {}, scope: Namespaced, names: {{kind: {}, plural: {}}}, versions: [{{name: v1, "
+                       "served: true, storage: true}}]}}",
+                       resource.group, kind, resource.plural));
   crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = {
       {"type", "object"}, {"properties", {{"spec", {{"type", "object"}, {"properties", fields}}}}}};
   must(world.client().create(crds, crd));
@@ -110,14 +120,15 @@ Json accepted_part(const Sandbox& world, const kube::Resource& resource, Json sp
     if (stored) return at(*stored, "spec");
     const std::size_t before = spec.size();
     for (const std::string& word : split(stored.error().message, '.')) spec.erase(word.substr(0, 4));
-    for (const FieldError& field : stored.error().fields) spec.erase(field.path.substr(std::min<std::size_t>(5, field.path.size()), 4));
+    for (const FieldError& field : stored.error().fields)
+      spec.erase(field.path.substr(std::min<std::size_t>(5, field.path.size()), 4));
     INFO(stored.error().message);
     REQUIRE(spec.size() < before);
   }
 }
 
 TEST_CASE_METHOD(Sandbox, "what was valid before a change that is not called breaking is valid after it, and whole") {
-  const unsigned seed = GENERATE(range(0U, 3U));
+  const unsigned seed = GENERATE(0U, 1U, 2U);
   SchemaDice dice(seed);
   Json before;
   Json after;

@@ -110,32 +110,40 @@ TEST_CASE("the example App is Ready only once the operators of its parts say so,
                             kind.full_name(), kind.group, kind.kind, kind.plural));
   }
   world.apply("{apiVersion: v1, kind: Namespace, metadata: {name: platform}}");
-  Operator trimtab(world, {.families = "platform", .also_watch = {"platform"}, .own_namespace = world.add_namespace("system")});
+  Operator trimtab(
+      world, {.families = "platform", .also_watch = {"platform"}, .own_namespace = world.add_namespace("system")});
   output_of(run_with_trimtab(R"(
 cd "$EXAMPLES/app"
 trimtab rbac -f transform.yaml | kubectl apply -f -
 kubectl create clusterrolebinding app --clusterrole pequod:transform:platform.app --serviceaccount "$NS-system:trimtab"
 kubectl apply -k .)",
-                             {{"EXAMPLES", examples_folder}, {"NS", world.ns()}, {"KUBECONFIG", world.cluster().kubeconfig()},
+                             {{"EXAMPLES", examples_folder},
+                              {"NS", world.ns()},
+                              {"KUBECONFIG", world.cluster().kubeconfig()},
                               {"KUBECACHEDIR", world.cluster().folder() / "cache"}}));
   world.await_ready(transforms, "platform/app");
   const Process kubelet = world.kubelet_stand_in();
   const auto want = [&](const std::string& more) {
-    world.apply("{apiVersion: example.com/v1alpha1, kind: App, metadata: {name: web, namespace: $NS}, "
-                "spec: {image: 'web:1', host: shop.example.com, " + more + "}}");
+    world.apply(
+        "{apiVersion: example.com/v1alpha1, kind: App, metadata: {name: web, namespace: $NS}, "
+        "spec: {image: 'web:1', host: shop.example.com, " +
+        more + "}}");
   };
   const auto report = [&](const kube::Resource& kind, const std::string& name, const std::string& status) {
     world.await(kind, name);
     world.patch(kind, name, "status: {" + status + "}", "status");
   };
   const auto route_status = [](const char* condition) {
-    return fmt::format("parents: [{{parentRef: {{name: public, namespace: gateways}}, conditions: [{{type: Accepted, {}}}]}}]", condition);
+    return fmt::format(
+        "parents: [{{parentRef: {{name: public, namespace: gateways}}, conditions: [{{type: Accepted, {}}}]}}]",
+        condition);
   };
   const std::string ready = "conditions: [{type: Ready, status: 'True'}]";
 
   want("database: {}");
   report(certificates, "web", ready);
-  report(clusters, "web-db", "phase: Setting up primary, conditions: [{type: Ready, status: 'False', reason: ClusterIsNotReady}]");
+  report(clusters, "web-db",
+         "phase: Setting up primary, conditions: [{type: Ready, status: 'False', reason: ClusterIsNotReady}]");
   EVENTUALLY(world.await_failure(apps, "web", "NodeWaiting").contains("ClusterIsNotReady"));
   CHECK(world.get(deployments, "web").is_null());
   report(clusters, "web-db", "phase: Cluster in healthy state, " + ready);

@@ -190,7 +190,9 @@ TEST_CASE_METHOD(GraphPlatform,
   CHECK(get(config_maps, "deep").is_null());
 
   const std::string room = ns() + "-room";
-  want({kept, fmt::format("{{id: room, applyPolicy: {{deletionPolicy: Delete}}, object: {{apiVersion: v1, kind: Namespace, metadata: {{name: {}}}}}}}", room)});
+  want({kept, fmt::format("{{id: room, applyPolicy: {{deletionPolicy: Delete}}, object: {{apiVersion: v1, kind: "
+                          "Namespace, metadata: {{name: {}}}}}}}",
+                          room)});
   await_ready(apps, "one");
   want({config_node("lodger", with_confirm, "namespace: " + room)}, "two");
   await_ready(apps, "two");

@@ -32,7 +32,8 @@ std::string job_node(const std::string& image, const std::string& more, const st
 std::string autoscaler_for(const std::string& kind, const std::string& name) {
   return fmt::format(
       "{{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {{name: scaler, namespace: $NS}}, "
-      "spec: {{maxReplicas: 50, scaleTargetRef: {{apiVersion: apps/v1, kind: {}, name: {}}}}}}}", kind, name);
+      "spec: {{maxReplicas: 50, scaleTargetRef: {{apiVersion: apps/v1, kind: {}, name: {}}}}}}}",
+      kind, name);
 }
 
 void GraphPlatform::serve(const std::string& module, const std::string& more) const {

@@ -66,7 +66,8 @@ TEST_CASE("a restored instance takes its objects back in any order, and keeps it
   CHECK(world.value_of("login", "password") == password);
   CHECK(world.value_of("token", "token") == token);
   CHECK(kube::uid_of(world.get(volume_claims, "data")) == claim);
-  EVENTUALLY(kube::label_of(world.get(volume_claims, "data"), runtime::owner_uid_label) == kube::uid_of(world.get(graphs, world.graph_of("one"))));
+  EVENTUALLY(kube::label_of(world.get(volume_claims, "data"), runtime::owner_uid_label) ==
+             kube::uid_of(world.get(graphs, world.graph_of("one"))));
   world.await_gone(config_maps, "dropped");
   CHECK(at(world.await(config_maps, "spared"), "metadata", "ownerReferences").is_null());
 

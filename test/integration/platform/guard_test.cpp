@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "admission/registration.hpp"
 #include "base/hash.hpp"
 #include "families/platform/plan/gate.hpp"
@@ -5,7 +7,6 @@
 #include "graph_fixture.hpp"
 #include "runtime/apply/ownership.hpp"
 #include "support/backup.hpp"
-#include <csignal>
 
 namespace trimtab::platform {
 namespace {
@@ -13,7 +14,10 @@ namespace {
 const std::string login_node = secret_node("login", "url: ['pg://app:', {generate: {}}, '@db']");
 
 std::string server_node(const std::string& disk) {
-  return fmt::format("{{id: server, object: {{apiVersion: v1, kind: ConfigMap, metadata: {{name: server}}, data: {{claimName: {}}}}}}}", disk);
+  return fmt::format(
+      "{{id: server, object: {{apiVersion: v1, kind: ConfigMap, metadata: {{name: server}}, data: {{claimName: "
+      "{}}}}}}}",
+      disk);
 }
 
 struct GuardedPlatform : GraphPlatform {
@@ -35,12 +39,16 @@ struct GuardedPlatform : GraphPlatform {
 
 struct AdmittingGuardedPlatform : GuardedPlatform {
   AdmittingGuardedPlatform() : GuardedPlatform({.webhook = true}) {
-    apply(to_text(kube::new_object(validating_webhooks, {.name = admission::plans_configuration(trimtab.webhook_configuration())})));
+    apply(to_text(kube::new_object(validating_webhooks,
+                                   {.name = admission::plans_configuration(trimtab.webhook_configuration())})));
   }
-  Finished try_delete(const std::string& flag) const { return cluster().kubectl({"delete", apps.full_name(), "one", "-n", ns(), flag}); }
+  Finished try_delete(const std::string& flag) const {
+    return cluster().kubectl({"delete", apps.full_name(), "one", "-n", ns(), flag});
+  }
 };
 
-TEST_CASE_METHOD(GuardedPlatform, "a dropped claim is held with what used it, and one consent by name deletes it once") {
+TEST_CASE_METHOD(GuardedPlatform,
+                 "a dropped claim is held with what used it, and one consent by name deletes it once") {
   start_database();
   const Json claim = get(volume_claims, "data");
   CHECK(at(claim, "metadata", "ownerReferences").is_null());
@@ -71,7 +79,9 @@ TEST_CASE_METHOD(GuardedPlatform, "a dropped claim is held with what used it, an
 
 TEST_CASE_METHOD(GuardedPlatform, "deleting the graph of a living instance deletes nothing") {
   start_database();
-  const auto uids = [&] { return Strings{claim_uid(), kube::uid_of(get(secrets, "login")), kube::uid_of(get(config_maps, "server"))}; };
+  const auto uids = [&] {
+    return Strings{claim_uid(), kube::uid_of(get(secrets, "login")), kube::uid_of(get(config_maps, "server"))};
+  };
   const Strings before = uids();
   const std::string name = graph_of("one");
   const std::string graph = kube::uid_of(get(graphs, name));
@@ -93,7 +103,8 @@ TEST_CASE_METHOD(AdmittingGuardedPlatform, "the delete of an instance with data 
   const std::string claim = claim_uid();
   std::string said;
   EVENTUALLY((said = try_delete("--dry-run=server").errors).contains("denied"));
-  CHECK_THAT(said, ContainsSubstring("which holds PersistentVolumeClaim " + ns() + "/data") && ContainsSubstring("deletion-protection=off"));
+  CHECK_THAT(said, ContainsSubstring("which holds PersistentVolumeClaim " + ns() + "/data") &&
+                       ContainsSubstring("deletion-protection=off"));
 
   trimtab.kill();
   output_of(try_delete("--wait=false"));
@@ -132,15 +143,22 @@ TEST_CASE("the deletion of a namespace finishes, and takes nothing guarded that 
   const Sandbox sandbox;
   const std::string home = sandbox.add_namespace("system");
   const std::string team = sandbox.add_namespace("team");
-  const Operator trimtab(sandbox, {.families = "platform", .family_flags = {"--generate-rbac"}, .also_watch = {team}, .own_namespace = home});
+  const Operator trimtab(
+      sandbox,
+      {.families = "platform", .family_flags = {"--generate-rbac"}, .also_watch = {team}, .own_namespace = home});
   const bool cluster_scoped = GENERATE(true, false);
   const kube::Resource kind{sandbox.ns() + ".example.com", "v1alpha1", "App", "apps", !cluster_scoped};
   const std::string transform = fmt::format(
-      "{{apiVersion: platform.pequod.io/v1alpha1, kind: Transform, metadata: {{name: app, namespace: {}}}, spec: {{group: {}, scope: {}, "
+      "{{apiVersion: platform.pequod.io/v1alpha1, kind: Transform, metadata: {{name: app, namespace: {}}}, spec: "
+      "{{group: {}, scope: {}, "
       "allowCrossNamespace: true, managedResources: [{{resources: [persistentvolumeclaims]}}], {}}}}}",
       team, kind.group, cluster_scoped ? "Cluster" : "Namespaced", Platform::inline_source(echo_module));
-  sandbox.apply(fmt::format("{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {{name: $NS}}, roleRef: {{apiGroup: "
-                            "rbac.authorization.k8s.io, kind: ClusterRole, name: 'pequod:transform:{}.app'}}, subjects: [{{kind: ServiceAccount, namespace: {}, name: trimtab}}]}}", team, home));
+  sandbox.apply(
+      fmt::format("{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {{name: $NS}}, "
+                  "roleRef: {{apiGroup: "
+                  "rbac.authorization.k8s.io, kind: ClusterRole, name: 'pequod:transform:{}.app'}}, subjects: [{{kind: "
+                  "ServiceAccount, namespace: {}, name: trimtab}}]}}",
+                  team, home));
   sandbox.apply(transform);
   sandbox.await_ready(transforms, team + "/app");
   Json instance = kube::new_object(kind, {cluster_scoped ? "" : team, "one"});
@@ -187,7 +205,8 @@ TEST_CASE_METHOD(GuardedPlatform, "forged marks and a forged record never have a
   instance["spec"]["nodes"] = Json::array({yaml(has_a_node ? claim_node("data") : config_node("page"))});
   instance["metadata"]["annotations"] = {
       {accept_deletion_annotation, uid},
-      {"trimtab.dev/served", to_text({{"persistentvolumeclaims " + ns() + "/data", {{"apiVersion", "v1"}, {"kind", "PersistentVolumeClaim"}, {"for", uid}}}})}};
+      {"trimtab.dev/served", to_text({{"persistentvolumeclaims " + ns() + "/data",
+                                       {{"apiVersion", "v1"}, {"kind", "PersistentVolumeClaim"}, {"for", uid}}}})}};
   must(client().create(apps, instance));
   if (has_a_node) {
     await_ready(apps, "one");
@@ -228,8 +247,10 @@ TEST_CASE("a password outlasts a crash in the middle of its Secret's replacement
   GuardedPlatform world({.behind_proxy = true});
   world.serve();
   const auto typed = [](const char* type) {
-    return fmt::format("{{id: login, applyPolicy: {{replacePolicy: IfImmutable}}, secretValues: {{password: {{generate: {{}}}}}}, "
-                       "object: {{apiVersion: v1, kind: Secret, type: {}, metadata: {{name: login}}}}}}", type);
+    return fmt::format(
+        "{{id: login, applyPolicy: {{replacePolicy: IfImmutable}}, secretValues: {{password: {{generate: {{}}}}}}, "
+        "object: {{apiVersion: v1, kind: Secret, type: {}, metadata: {{name: login}}}}}}",
+        type);
   };
   world.want({typed("Opaque")});
   world.await_ready(world.apps, "one");
@@ -253,8 +274,10 @@ TEST_CASE_METHOD(GuardedPlatform, "a rule that refuses a change never has a nest
 #Input: {nodes: [...{...}], size: *5 | int @validate(rule="self >= oldSelf")}
 #Render: {input: _, output: nodes: input.spec.nodes})cue");
   const auto sized = [&](int size) {
-    return fmt::format("{{id: inner, applyPolicy: {{replacePolicy: IfImmutable}}, object: {{apiVersion: {}, kind: App, "
-                       "metadata: {{name: inner}}, spec: {{nodes: [], size: {}}}}}}}", apps.api_version(), size);
+    return fmt::format(
+        "{{id: inner, applyPolicy: {{replacePolicy: IfImmutable}}, object: {{apiVersion: {}, kind: App, "
+        "metadata: {{name: inner}}, spec: {{nodes: [], size: {}}}}}}}",
+        apps.api_version(), size);
   };
   want({sized(5)});
   await_ready(apps, "one");
@@ -306,7 +329,9 @@ TEST_CASE_METHOD(GuardedPlatform, "going back is held once a field holds a value
 
   for (int round = 0; round < 2; ++round) {
     define(second, rollout);
-    EVENTUALLY(try_apply(fmt::format("{{apiVersion: {}, kind: App, metadata: {{name: one}}, spec: {{size: 7}}}}", apps.api_version())).has_value());
+    EVENTUALLY(try_apply(fmt::format("{{apiVersion: {}, kind: App, metadata: {{name: one}}, spec: {{size: 7}}}}",
+                                     apps.api_version()))
+                   .has_value());
     const std::string before = in_use();
     submit(rollout + inline_source(first));
     const std::string held = await_failure(transforms, "app", "BreakingChange");
@@ -314,12 +339,14 @@ TEST_CASE_METHOD(GuardedPlatform, "going back is held once a field holds a value
     CHECK(in_use() == before);
     CHECK(integer_at(get(apps, "one"), "spec", "size") == 7);
     const std::string offered = held.substr(held.find("=sha256:") + 1);
-    patch(transforms, "app", to_text({{"metadata", {{"annotations", {{accept_annotation, offered.substr(0, offered.find(' '))}}}}}}));
+    patch(transforms, "app",
+          to_text({{"metadata", {{"annotations", {{accept_annotation, offered.substr(0, offered.find(' '))}}}}}}));
     EVENTUALLY(!at(get(apps, "one"), "spec").contains("size"));
   }
 }
 
-TEST_CASE_METHOD(GuardedPlatform, "a pin to a held revision moves no one, and an instance that is not served is not Ready") {
+TEST_CASE_METHOD(GuardedPlatform,
+                 "a pin to a held revision moves no one, and an instance that is not served is not Ready") {
   define(module_taking_fields("size?: int"), "rollout: {}, ");
   for (const char* name : {"one", "two"}) instance(name, "size: 7");
   await_ready(apps, "two");
@@ -348,12 +375,22 @@ TEST_CASE_METHOD(AdmittingGuardedPlatform, "a plan names a claim that only a ren
   {id: "first", object: {apiVersion: "v1", kind: "ConfigMap", metadata: name: "first"}},
   if input.spec.disk if observed.first != _|_ {{id: "data", object: {apiVersion: "v1", kind: "PersistentVolumeClaim"
     metadata: name: "data", spec: {accessModes: ["ReadWriteOnce"], resources: requests: storage: "1Gi"}}}},
-]})cue", "admission: Enforce, ");
+]})cue",
+        "admission: Enforce, ");
   instance("one", "disk: true");
   await(volume_claims, "data");
   await_ready(apps, "one");
-  const Strings change{"patch", apps.full_name(), "one", "-n", ns(), "--type=merge", "--dry-run=server", "-p", R"({"spec": {"disk": false}})"};
-  EVENTUALLY(cluster().kubectl(change).errors.contains("this deletes PersistentVolumeClaim " + ns() + "/data, once you accept it"));
+  const Strings change{"patch",
+                       apps.full_name(),
+                       "one",
+                       "-n",
+                       ns(),
+                       "--type=merge",
+                       "--dry-run=server",
+                       "-p",
+                       R"({"spec": {"disk": false}})"};
+  EVENTUALLY(cluster().kubectl(change).errors.contains("this deletes PersistentVolumeClaim " + ns() +
+                                                       "/data, once you accept it"));
 }
 
 }  // namespace

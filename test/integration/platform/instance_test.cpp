@@ -232,7 +232,8 @@ webhooks:
   output_of(cluster().kubectl({"scale", "-n", ns(), "deployment/web", "--replicas=0"}));
   EVENTUALLY(integer_at(get(deployments, "web"), "spec", "replicas") == 1);
   apply(autoscaler_for("Deployment", "web"));
-  await(graphs, graph_of("one"), [](const Json& graph) { return to_text(at(graph, "status")).contains("replicasHeldBy"); });
+  await(graphs, graph_of("one"),
+        [](const Json& graph) { return to_text(at(graph, "status")).contains("replicasHeldBy"); });
   must(client()
            .with({.field_manager = "autoscaler"})
            .patch(ref(deployments, "web").sub("scale"), yaml("spec: {replicas: 2}")));

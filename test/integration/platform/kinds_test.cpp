@@ -13,8 +13,10 @@ std::string workload_node(const std::string& kind, const std::string& spec, cons
 }
 
 std::string sized_claim(const std::string& size, const std::string& storage_class) {
-  return fmt::format("metadata: {{name: data}}, spec: {{accessModes: [ReadWriteOnce], storageClassName: {}, "
-                     "resources: {{requests: {{storage: {}}}}}}}", storage_class, size);
+  return fmt::format(
+      "metadata: {{name: data}}, spec: {{accessModes: [ReadWriteOnce], storageClassName: {}, "
+      "resources: {{requests: {{storage: {}}}}}}}",
+      storage_class, size);
 }
 
 constexpr const char* healthy = "readyWhen: [{type: Healthy}]";
@@ -40,14 +42,17 @@ struct KnownKinds : GraphPlatform {
   }
 
   void add_class(const std::string& more) const {
-    apply(fmt::format("{{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {{name: $NS}}, provisioner: none.test, {}}}", more));
+    apply(fmt::format(
+        "{{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {{name: $NS}}, provisioner: none.test, {}}}",
+        more));
   }
 
   /// As a provisioner would.
   void bind(const std::string& claim, const std::string& size) const {
-    apply(fmt::format(R"({{apiVersion: v1, kind: PersistentVolume, metadata: {{name: $NS-{0}}}, spec: {{storageClassName: $NS,
+    apply(fmt::format(
+        R"({{apiVersion: v1, kind: PersistentVolume, metadata: {{name: $NS-{0}}}, spec: {{storageClassName: $NS,
       accessModes: [ReadWriteOnce], capacity: {{storage: {1}}}, hostPath: {{path: /none}}, claimRef: {{namespace: $NS, name: {0}}}}}}})",
-                      claim, size));
+        claim, size));
     patch(volume_claims, claim, fmt::format("spec: {{volumeName: {}-{}}}", ns(), claim));
     await(volume_claims, claim, [](const Json& live) { return text_at(live, "status", "phase") == "Bound"; });
   }
@@ -55,8 +60,12 @@ struct KnownKinds : GraphPlatform {
   std::string size_of(const std::string& claim) const {
     return text_at(get(volume_claims, claim), "spec", "resources", "requests", "storage");
   }
-  std::int64_t replicas(const kube::Resource& kind = deployments) const { return integer_at(get(kind, "web"), "spec", "replicas"); }
-  void scale(const kube::Resource& kind, int size) const { patch(kind, "web", fmt::format("spec: {{replicas: {}}}", size), "scale"); }
+  std::int64_t replicas(const kube::Resource& kind = deployments) const {
+    return integer_at(get(kind, "web"), "spec", "replicas");
+  }
+  void scale(const kube::Resource& kind, int size) const {
+    patch(kind, "web", fmt::format("spec: {{replicas: {}}}", size), "scale");
+  }
 };
 
 TEST_CASE_METHOD(KnownKinds, "a custom resource is healthy on evidence, or if its kind has no status") {
@@ -64,13 +73,15 @@ TEST_CASE_METHOD(KnownKinds, "a custom resource is healthy on evidence, or if it
   const auto open = define_kind("Store", "x-kubernetes-preserve-unknown-fields: true");
   serve_with(fmt::format("{{resources: [configmaps]}}, {{apiGroup: {}, resources: [notes, stores]}}", open.group));
   const auto node = [](const kube::Resource& kind) {
-    return fmt::format("{{id: {0}, {1}, object: {{apiVersion: {2}, kind: {0}, metadata: {{name: it}}}}}}", kind.kind, healthy, kind.api_version());
+    return fmt::format("{{id: {0}, {1}, object: {{apiVersion: {2}, kind: {0}, metadata: {{name: it}}}}}}", kind.kind,
+                       healthy, kind.api_version());
   };
   want({node(plain), node(open), config_node("after", "dependsOn: [Note, Store]")});
   CHECK_THAT(await_saying("no status yet"), ContainsSubstring("node Store") && !ContainsSubstring("node Note"));
   patch(open, "it", "status: {url: x}");
   CHECK_THAT(await_saying("says nothing that trimtab knows"), ContainsSubstring("Expression"));
-  patch(open, "it", "status: {conditions: [{type: Accepted, status: 'False', reason: Unsupported, message: no such tier}]}");
+  patch(open, "it",
+        "status: {conditions: [{type: Accepted, status: 'False', reason: Unsupported, message: no such tier}]}");
   CHECK_THAT(await_failure(apps, "one", "NodeFailed"), ContainsSubstring("no such tier"));
   CHECK(get(config_maps, "after").is_null());
   patch(open, "it", "status: {conditions: null, phase: Running}");
@@ -86,7 +97,8 @@ TEST_CASE("an administrator's table decides on health and on what is guarded") {
   KnownKinds world({.flags = {"--kinds", folder.path() / "kinds.yaml"}});
   const auto stores = world.define_kind("Store", "x-kubernetes-preserve-unknown-fields: true");
   world.serve_with(fmt::format("{{apiGroup: {}, resources: [stores]}}", stores.group));
-  world.want({fmt::format("{{id: it, {}, object: {{apiVersion: {}, kind: Store, metadata: {{name: it}}}}}}", healthy, stores.api_version())});
+  world.want({fmt::format("{{id: it, {}, object: {{apiVersion: {}, kind: Store, metadata: {{name: it}}}}}}", healthy,
+                          stores.api_version())});
   world.await_saying("status.light is not set");
   world.patch(stores, "it", "status: {light: lit}");
   world.await_ready(world.apps, "one");
@@ -114,18 +126,24 @@ TEST_CASE_METHOD(KnownKinds, "a workload's wait names its pod's trouble") {
   await_saying("0 of 1 replicas are available");
   EVENTUALLY(list(pods).size() == 1);
   const std::string pod = kube::key_of(list(pods).front()).name;
-  patch(pods, pod, "status: {conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable, message: no memory}]}", "status");
+  patch(pods, pod,
+        "status: {conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable, message: no memory}]}",
+        "status");
   await_saying("Unschedulable: no memory");
   patch(pods, pod, R"(status: {containerStatuses: [{name: app, image: i, imageID: i, ready: false, restartCount: 3,
-    state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 137, reason: OOMKilled, message: hunter2}}}]})", "status");
-  CHECK_THAT(await_saying("container app exited with 137 (OOMKilled)"), ContainsSubstring(pod) && !ContainsSubstring("hunter2"));
+    state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 137, reason: OOMKilled, message: hunter2}}}]})",
+        "status");
+  CHECK_THAT(await_saying("container app exited with 137 (OOMKilled)"),
+             ContainsSubstring(pod) && !ContainsSubstring("hunter2"));
   trimtab.expect_quiet();
 }
 
-TEST_CASE_METHOD(KnownKinds, "a claim names a class that is missing, lets its first consumer start, and may be larger") {
+TEST_CASE_METHOD(KnownKinds,
+                 "a claim names a class that is missing, lets its first consumer start, and may be larger") {
   serve();
   const auto nodes = [&](const char* image) {
-    return Strings{fmt::format("{{id: data, {}, object: {{apiVersion: v1, kind: PersistentVolumeClaim, {}}}}}", healthy, sized_claim("1Gi", ns())),
+    return Strings{fmt::format("{{id: data, {}, object: {{apiVersion: v1, kind: PersistentVolumeClaim, {}}}}}", healthy,
+                               sized_claim("1Gi", ns())),
                    workload_node("Deployment", "", "dependsOn: [data]", image)};
   };
   want(nodes("web:1"));
@@ -165,11 +183,14 @@ TEST_CASE_METHOD(KnownKinds, "a size stays when its node drops it, and is an aut
 TEST_CASE_METHOD(KnownKinds, "an ignored field is set once and then left, in plans too") {
   serve();
   const std::string policy = "applyPolicy: {ignore: ['spec.template.spec.containers[name=app].image']}";
-  const auto image = [&] { return text_at(at(get(deployments, "web"), "spec", "template", "spec", "containers").at(0), "image"); };
+  const auto image = [&] {
+    return text_at(at(get(deployments, "web"), "spec", "template", "spec", "containers").at(0), "image");
+  };
   want({workload_node("Deployment", "replicas: 0", policy)});
   await_ready(apps, "one");
   CHECK(image() == "web:1");
-  trimtab.expect_quiet([&] { output_of(cluster().kubectl({"-n", ns(), "set", "image", "deployment/web", "app=theirs:7"})); });
+  trimtab.expect_quiet(
+      [&] { output_of(cluster().kubectl({"-n", ns(), "set", "image", "deployment/web", "app=theirs:7"})); });
   want({workload_node("Deployment", "replicas: 0, minReadySeconds: 3", policy, "web:2")});
   await_ready(apps, "one");
   CHECK(image() == "theirs:7");
@@ -185,10 +206,13 @@ TEST_CASE_METHOD(KnownKinds, "a StatefulSet is replaced around its pods and clai
   add_class("allowVolumeExpansion: true");
   const Process kubelet = kubelet_stand_in();
   const auto node = [&](const char* size, const char* label = "web") {
-    return workload_node("StatefulSet",
-                         fmt::format("serviceName: web, persistentVolumeClaimRetentionPolicy: {{whenDeleted: Delete, whenScaled: Delete}}, "
-                                     "volumeClaimTemplates: [{{{}}}]", sized_claim(size, ns())),
-                         "applyPolicy: {replacePolicy: IfImmutable}", "web:1", label);
+    return workload_node(
+        "StatefulSet",
+        fmt::format(
+            "serviceName: web, persistentVolumeClaimRetentionPolicy: {{whenDeleted: Delete, whenScaled: Delete}}, "
+            "volumeClaimTemplates: [{{{}}}]",
+            sized_claim(size, ns())),
+        "applyPolicy: {replacePolicy: IfImmutable}", "web:1", label);
   };
   want({node("5Gi")});
   await_ready(apps, "one");
@@ -210,16 +234,19 @@ TEST_CASE_METHOD(KnownKinds, "a StatefulSet is replaced around its pods and clai
   CHECK(size_of("data-web-1") == "20Gi");
 
   want({node("20Gi", "other")});
-  CHECK_THAT(await_failure(apps, "one", "DeletionHeld"), ContainsSubstring("spec.selector") && ContainsSubstring("claims go"));
+  CHECK_THAT(await_failure(apps, "one", "DeletionHeld"),
+             ContainsSubstring("spec.selector") && ContainsSubstring("claims go"));
   CHECK(kube::uid_of(get(pods, "web-1")) == pod);
 }
 
 TEST_CASE_METHOD(KnownKinds, "a Job runs once: not again after its TTL or a restore, but on request and for new data") {
   serve();
   const auto finish_run = [&] {
-    EVENTUALLY(std::ranges::count(list(pods), "Pending", [](const Json& pod) { return text_at(pod, "status", "phase"); }) == 1);
+    EVENTUALLY(std::ranges::count(list(pods), "Pending",
+                                  [](const Json& pod) { return text_at(pod, "status", "phase"); }) == 1);
     for (const Json& pod : list(pods)) {
-      if (text_at(pod, "status", "phase") == "Pending") patch(pods, kube::key_of(pod).name, "status: {phase: Succeeded}", "status");
+      if (text_at(pod, "status", "phase") == "Pending")
+        patch(pods, kube::key_of(pod).name, "status: {phase: Succeeded}", "status");
     }
     await_gone(jobs, "job");
     await_ready(apps, "one");
@@ -236,7 +263,8 @@ TEST_CASE_METHOD(KnownKinds, "a Job runs once: not again after its TTL or a rest
   remove(config_maps, "after");
   const std::string graph = kube::uid_of(get(graphs, graph_of("one")));
   remove(graphs, graph_of("one"));
-  await(graphs, graph_of("one"), [&](const Json& now) { return kube::uid_of(now) != graph && text_at(now, "status", "phase") == "Completed"; });
+  await(graphs, graph_of("one"),
+        [&](const Json& now) { return kube::uid_of(now) != graph && text_at(now, "status", "phase") == "Completed"; });
   CHECK(get(jobs, "job").is_null());
   CHECK_THAT(kube::annotation_of(get(apps, "one"), "trimtab.dev/record"), ContainsSubstring("jobRuns"));
 

@@ -4,10 +4,10 @@
 #include <array>
 #include <cstdlib>
 
+#include "families/platform/plan/guard.hpp"
 #include "families/platform/plan/rollout.hpp"
 #include "fixture.hpp"
 #include "runtime/apply/ownership.hpp"
-#include "families/platform/plan/guard.hpp"
 
 namespace trimtab::platform {
 namespace {

@@ -28,8 +28,9 @@ TEST_CASE("a revision is held if it could break instances, and a way back if it 
   CAPTURE(words);
   const auto has = [&](const char* word) { return std::ranges::contains(split(words, ' '), word); };
   const auto some = [&](const char* word) { return has(word) ? Strings{"spec.size"} : Strings(); };
-  const Result<> decided = decide_revision({next, has("back"), some("breaking"), some("dropped"), has("instances"), has("restoring")},
-                                           {has("accepted") ? next : "", has("spent") ? next : ""});
+  const Result<> decided =
+      decide_revision({next, has("back"), some("breaking"), some("dropped"), has("instances"), has("restoring")},
+                      {has("accepted") ? next : "", has("spent") ? next : ""});
   CHECK(decided.has_value() == goes);
   if (decided) return;
   const std::string offered = decided.error().message.substr(decided.error().message.rfind('=') + 1);
@@ -54,12 +55,14 @@ properties:
   const auto dropped = [&](const char* spec) { return dropped_values(yaml(spec), after, {&before}); };
   CHECK(dropped("{size: 1, disk: {class: plain}, ports: [{port: 80}], free: {a: 1}}").empty());
   CHECK(dropped("{size: 2, disk: {class: fast}}") == Strings{"spec.disk.class", "spec.size"});
-  CHECK(dropped("{ports: [{name: web, port: 80}], labels: {private: x}}") == Strings{"spec.labels.*", "spec.ports[].name"});
+  CHECK(dropped("{ports: [{name: web, port: 80}], labels: {private: x}}") ==
+        Strings{"spec.labels.*", "spec.ports[].name"});
 }
 
 TEST_CASE("a pin or a record may name only a revision that has been in use") {
   Json transform = yaml("{metadata: {name: app}, spec: {rollout: {}}}");
-  transform["status"] = {{"resolvedCueRef", {{"digest", digest_like('2')}}}, {"usedRevisions", Strings{digest_like('1')}}};
+  transform["status"] = {{"resolvedCueRef", {{"digest", digest_like('2')}}},
+                         {"usedRevisions", Strings{digest_like('1')}}};
   for (const char* place : {"/metadata/annotations/trimtab.dev~1pinned-revision", "/status/revision"}) {
     Json instance;
     instance[Json::json_pointer(place)] = digest_like('1');
@@ -69,30 +72,37 @@ TEST_CASE("a pin or a record may name only a revision that has been in use") {
   }
 }
 
-TEST_CASE("a rollout moves one step at a time, and halts on a failure, a deadline or an instance that is not restored") {
+TEST_CASE(
+    "a rollout moves one step at a time, and halts on a failure, a deadline or an instance that is not restored") {
   const std::string target = digest_like('2');
   // An instance is old or new, and Ready unless it is slow, failed or pinned.
-  const auto [fleet, step, minutes, restoring, next, state] = GENERATE(table<const char*, const char*, int, bool, const char*, std::size_t>({
-      {"a=old b=old c=old", "", 0, false, "a b", 1},
-      {"a=old-slow b=old c=old", "", 0, false, "b c", 1},
-      {"a=old-pinned b=old", "", 0, false, "b", 1},
-      {"a=new b=new-slow c=old", "a b", 9, false, "a b", 1},
-      {"a=new b=new-slow c=old", "a b", 11, false, "a b", 2},
-      {"a=new b=new-failed c=old", "a b", 0, false, "a b", 2},
-      {"a=new b=new c=old", "a b", 11, false, "c", 1},
-      {"a=new c=old", "a b", 0, false, "c", 1},
-      {"a=new c=old", "a b", 0, true, "a b", 2},
-      {"a=new b=new", "a b", 0, false, "", 0},
-  }));
+  const auto [fleet, step, minutes, restoring, next, state] =
+      GENERATE(table<const char*, const char*, int, bool, const char*, std::size_t>({
+          {"a=old b=old c=old", "", 0, false, "a b", 1},
+          {"a=old-slow b=old c=old", "", 0, false, "b c", 1},
+          {"a=old-pinned b=old", "", 0, false, "b", 1},
+          {"a=new b=new-slow c=old", "a b", 9, false, "a b", 1},
+          {"a=new b=new-slow c=old", "a b", 11, false, "a b", 2},
+          {"a=new b=new-failed c=old", "a b", 0, false, "a b", 2},
+          {"a=new b=new c=old", "a b", 11, false, "c", 1},
+          {"a=new c=old", "a b", 0, false, "c", 1},
+          {"a=new c=old", "a b", 0, true, "a b", 2},
+          {"a=new b=new", "a b", 0, false, "", 0},
+      }));
   CAPTURE(fleet, step, minutes, restoring);
   std::vector<InstanceReport> instances;
   for (const std::string& word : split(fleet, ' ')) {
     const std::string revision = word.contains("new") ? target : digest_like('1');
-    instances.push_back({.name = word.substr(0, 1), .movable = !word.contains("pinned"), .reached = revision, .revision = revision,
-                         .ready = !word.contains('-'), .failed = word.contains("failed")});
+    instances.push_back({.name = word.substr(0, 1),
+                         .movable = !word.contains("pinned"),
+                         .reached = revision,
+                         .revision = revision,
+                         .ready = !word.contains('-'),
+                         .failed = word.contains("failed")});
   }
-  const RolloutDecision decision = decide_rollout({.max_in_flight = 2, .progress_deadline = 10min}, {target, split(step, ' ')}, target,
-                                                  instances, restoring, Timestamp() + minutes * 1min);
+  const RolloutDecision decision =
+      decide_rollout({.max_in_flight = 2, .progress_deadline = 10min}, {target, split(step, ' ')}, target, instances,
+                     restoring, Timestamp() + minutes * 1min);
   CHECK(join(decision.rollout.step, " ") == next);
   CHECK(decision.state.index() == state);
 }
@@ -108,7 +118,8 @@ TEST_CASE("a Secret's values are encrypted for one graph under one key, and the 
   };
   Json stored = encrypted();
   CHECK(stored == encrypted());
-  CHECK_THAT(to_text(stored), !ContainsSubstring("hunter2") && !ContainsSubstring("aHVudGVy") && ContainsSubstring("open"));
+  CHECK_THAT(to_text(stored),
+             !ContainsSubstring("hunter2") && !ContainsSubstring("aHVudGVy") && ContainsSubstring("open"));
   CHECK(!decrypt_values(stored, "other", {"shop", "one"}));
   CHECK(!decrypt_values(stored, "key", {"shop", "two"}));
   must(decrypt_values(stored, "key", {"shop", "one"}));

@@ -1,6 +1,7 @@
+#include "families/platform/plan/planner.hpp"
+
 #include "families/platform/api/names.hpp"
 #include "families/platform/plan/guard.hpp"
-#include "families/platform/plan/planner.hpp"
 #include "kube/builtin.hpp"
 #include "support/expect.hpp"
 
@@ -12,11 +13,14 @@ using Presence = Candidate::Presence;
 
 const kube::Ref planned_user{{"example.com", "v1", "App", "apps"}, {"shop", "one"}};
 
-kube::Ref claim_named(const std::string& name, const std::string& ns = "shop") { return {kube::builtin::persistent_volume_claims, {ns, name}}; }
+kube::Ref claim_named(const std::string& name, const std::string& ns = "shop") {
+  return {kube::builtin::persistent_volume_claims, {ns, name}};
+}
 
 /// A live claim called "data", with what the words add.
 Candidate candidate_that(const std::string& words) {
-  Candidate candidate{.entry = {.node_id = "data", .ref = claim_named("data"), .uid = "uid"}, .presence = Presence::Live, .uid = "uid"};
+  Candidate candidate{
+      .entry = {.node_id = "data", .ref = claim_named("data"), .uid = "uid"}, .presence = Presence::Live, .uid = "uid"};
   for (const std::string& word : split(words, ' ')) {
     if (word == "data") candidate.holds_data = candidate.entry.guarded = true;
     if (word == "stripped") candidate.entry.guarded = true;
@@ -26,7 +30,8 @@ Candidate candidate_that(const std::string& words) {
     if (word == "accepted") candidate.entry.accepted = true;
     if (word.starts_with("policy=")) candidate.entry.policy = deletion_named(word.substr(7));
     if (word.starts_with("marked=")) candidate.marked = deletion_named(word.substr(7));
-    if (word.starts_with("holds=")) candidate.contents.push_back({claim_named("inner"), "inner-uid", deletion_named(word.substr(6))});
+    if (word.starts_with("holds="))
+      candidate.contents.push_back({claim_named("inner"), "inner-uid", deletion_named(word.substr(6))});
   }
   return candidate;
 }
@@ -87,7 +92,8 @@ TEST_CASE("the gate lets an object go only as its policy and its user allow") {
       {"data holds=Orphan", Teardown, "off", "release"},
   }));
   CAPTURE(object, cause, consent);
-  CHECK(Strings{"permit", "acceptance", "release", "hold"}.at(judge(candidate_that(object), cause, consent_of(consent)).index()) == expected);
+  CHECK(Strings{"permit", "acceptance", "release", "hold"}.at(
+            judge(candidate_that(object), cause, consent_of(consent)).index()) == expected);
 }
 
 TEST_CASE("a spent consent counts again once it has left the annotation") {
@@ -106,17 +112,19 @@ Candidate leaving_node(const std::string& id, int wave, const std::string& words
 }
 
 Strings ids_in(const RemovalPlan& plan) {
-  return std::ranges::to<Strings>(plan.steps | std::views::transform([](const Removal& step) { return step.entry.node_id; }));
+  return std::ranges::to<Strings>(plan.steps |
+                                  std::views::transform([](const Removal& step) { return step.entry.node_id; }));
 }
 
 TEST_CASE("a held prune spares what the object depended on and what depended on it, and a held teardown all") {
-  const std::vector leaving{leaving_node("base", 0), leaving_node("disk", 1, "data", {"server"}), leaving_node("server", 2),
-                            leaving_node("other", 2)};
+  const std::vector leaving{leaving_node("base", 0), leaving_node("disk", 1, "data", {"server"}),
+                            leaving_node("server", 2), leaving_node("other", 2)};
   const RemovalPlan held = plan_removals(leaving, Cause::Prune, {});
   CHECK(ids_in(held) == Strings{"other"});
   CHECK(held.keeps("server"));
   CHECK(ids_in(plan_removals(leaving, Cause::Teardown, {})).empty());
-  CHECK(ids_in(plan_removals(leaving, Cause::Prune, consent_of("disk-uid"))) == Strings{"server", "other", "disk", "base"});
+  CHECK(ids_in(plan_removals(leaving, Cause::Prune, consent_of("disk-uid"))) ==
+        Strings{"server", "other", "disk", "base"});
 }
 
 TEST_CASE("one consent by name does not delete two objects of that name") {
@@ -153,16 +161,22 @@ TEST_CASE("a node is made, kept as it is or held by what is known of it") {
   }));
   CAPTURE(words, consent);
   const auto has = [&](const char* word) { return std::ranges::contains(split(words, ' '), word); };
-  const Entry entry{.ref = claim_named("data"), .guarded = has("guarded"), .uid = has("existed") ? "uid" : "", .accepted = has("accepted")};
-  const NodeFacts facts{has("awaits") ? Strings{"other"} : Strings(), has("applied"), has("exists"), has("kept"), has("unseen")};
-  CHECK(Strings{"wait", "hold", "acceptance", "read", "apply", "keep"}.at(plan_node({}, &entry, facts, consent_of(consent)).index()) == expected);
+  const Entry entry{.ref = claim_named("data"),
+                    .guarded = has("guarded"),
+                    .uid = has("existed") ? "uid" : "",
+                    .accepted = has("accepted")};
+  const NodeFacts facts{has("awaits") ? Strings{"other"} : Strings(), has("applied"), has("exists"), has("kept"),
+                        has("unseen")};
+  CHECK(Strings{"wait", "hold", "acceptance", "read", "apply", "keep"}.at(
+            plan_node({}, &entry, facts, consent_of(consent)).index()) == expected);
 }
 
 TEST_CASE("the command that accepts a deletion keeps the unused consents, and none of a tenant's other text") {
   const Consent consent = consent_of("uid! Secret/login $(reboot)");
   const Hold hold = std::get<Hold>(judge(candidate_that("data"), Cause::Prune, consent));
-  CHECK(describe({hold}, planned_user, consent).ends_with(
-      "kubectl annotate -n shop apps.example.com/one --overwrite trimtab.dev/accept-deletion=PersistentVolumeClaim/data,Secret/login"));
+  CHECK(describe({hold}, planned_user, consent)
+            .ends_with("kubectl annotate -n shop apps.example.com/one --overwrite "
+                       "trimtab.dev/accept-deletion=PersistentVolumeClaim/data,Secret/login"));
 }
 
 TEST_CASE("what may hold data is known by its kind, and any kind that is not listed may") {
@@ -172,9 +186,12 @@ TEST_CASE("what may hold data is known by its kind, and any kind that is not lis
       {"{apiVersion: v1, kind: Namespace}", true},
       {"{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}", true},
       {"{apiVersion: v1, kind: Secret}", false},
-      {R"({apiVersion: v1, kind: Secret, metadata: {annotations: {trimtab.dev/generated: '{"a":[{"rotation":""}]}'}}})", true},
+      {R"({apiVersion: v1, kind: Secret, metadata: {annotations: {trimtab.dev/generated: '{"a":[{"rotation":""}]}'}}})",
+       true},
       {"{apiVersion: apps/v1, kind: StatefulSet, spec: {volumeClaimTemplates: [{}]}}", false},
-      {"{apiVersion: apps/v1, kind: StatefulSet, spec: {volumeClaimTemplates: [{}], persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}", true},
+      {"{apiVersion: apps/v1, kind: StatefulSet, spec: {volumeClaimTemplates: [{}], "
+       "persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}",
+       true},
       {"{apiVersion: postgresql.cnpg.io/v1, kind: Cluster}", true},
       {"{apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshot}", true},
       {"{apiVersion: monitoring.coreos.com/v1, kind: Prometheus}", true},
@@ -187,10 +204,11 @@ TEST_CASE("what may hold data is known by its kind, and any kind that is not lis
 }
 
 TEST_CASE("a node depends on an object by dependsOn, by naming it, or through another node") {
-  const std::vector<Node> nodes{{.id = "disk", .object = yaml("metadata: {name: orders-data}")},
-                                {.id = "pod", .object = yaml("spec: {volumes: [{claimName: orders-data}]}")},
-                                {.id = "link", .depends_on = {"pod"}},
-                                {.id = "other", .object = yaml("{metadata: {name: orders-data}, data: {text: orders-data}}")}};
+  const std::vector<Node> nodes{
+      {.id = "disk", .object = yaml("metadata: {name: orders-data}")},
+      {.id = "pod", .object = yaml("spec: {volumes: [{claimName: orders-data}]}")},
+      {.id = "link", .depends_on = {"pod"}},
+      {.id = "other", .object = yaml("{metadata: {name: orders-data}, data: {text: orders-data}}")}};
   CHECK(dependents_of(nodes, {"disk"}).at("disk") == Strings{"pod", "link"});
 }
 
@@ -198,7 +216,8 @@ TEST_CASE("the annotations of format 2 become an instance's record, which can on
   Json instance = yaml("metadata: {namespace: shop, name: one, uid: new}");
   instance["metadata"]["annotations"] = {
       {"trimtab.dev/current-revision", "sha256:1"},
-      {"trimtab.dev/served", R"({"clusters.postgresql.cnpg.io shop/db": {"apiVersion": "postgresql.cnpg.io/v1", "kind": "Cluster", "for": "old"},
+      {"trimtab.dev/served",
+       R"({"clusters.postgresql.cnpg.io shop/db": {"apiVersion": "postgresql.cnpg.io/v1", "kind": "Cluster", "for": "old"},
                                  "namespaces room": {"apiVersion": "v1", "kind": "Namespace", "for": "old"}})"}};
   Json status = runtime::recalled_status(instance, instance_record());
   CHECK(text_at(status, "revision") == "sha256:1");
@@ -207,7 +226,8 @@ TEST_CASE("the annotations of format 2 become an instance's record, which can on
   CHECK(guarded.at("namespaces room").ref.resource == kube::builtin::namespaces);
   const Entry& cluster = guarded.at("clusters.postgresql.cnpg.io shop/db");
   CHECK(cluster.ref.resource.api_version() == "postgresql.cnpg.io/v1");
-  CHECK(std::tuple(cluster.guarded, cluster.accepted, cluster.policy, cluster.origin) == std::tuple(true, false, Deletion::Default, Entry::Origin::Recorded));
+  CHECK(std::tuple(cluster.guarded, cluster.accepted, cluster.policy, cluster.origin) ==
+        std::tuple(true, false, Deletion::Default, Entry::Origin::Recorded));
 }
 
 }  // namespace

@@ -11,7 +11,8 @@ using enum Health::State;
 
 Health judge(const std::string& api_version, const std::string& kind, const std::string& spec,
              const std::string& status) {
-  const Json live = test::yaml(fmt::format("{{apiVersion: {}, kind: {}, metadata: {{generation: 2}}, spec: {{{}}}, status: {{{}}}}}",
+  const Json live =
+      test::yaml(fmt::format("{{apiVersion: {}, kind: {}, metadata: {{generation: 2}}, spec: {{{}}}, status: {{{}}}}}",
                              api_version, kind, spec, status));
   return health_of(live, Kinds().of(live));
 }
@@ -86,7 +87,8 @@ TEST_CASE("the table knows where a kind departs from the conventions") {
   const std::string ready = "{type: Ready, status: 'True'}";
   const auto with = [](const std::string& conditions) { return "conditions: [" + conditions + "]"; };
   const auto parent = [&](const char* name, const char* status, const char* reason) {
-    return fmt::format("{{parentRef: {{name: {}}}, conditions: [{{type: Accepted, status: '{}', reason: {}}}]}}", name, status, reason);
+    return fmt::format("{{parentRef: {{name: {}}}, conditions: [{{type: Accepted, status: '{}', reason: {}}}]}}", name,
+                       status, reason);
   };
   const std::string route = "gateway.networking.k8s.io/HTTPRoute";
   const std::string two_parents = "parentRefs: [{name: a}, {name: b}]";
@@ -105,7 +107,8 @@ TEST_CASE("the table knows where a kind departs from the conventions") {
       {"aws.upbound.io/ProviderConfig", "", "users: 3", Current},
       {"s3.services.k8s.aws/Bucket", "", with("{type: ACK.ResourceSynced, status: 'True'}"), Current},
       {"s3.services.k8s.aws/Bucket", "", with("{type: ACK.Terminal, status: 'True'}"), Failed},
-      {"sql.cnrm.cloud.google.com/SQLInstance", "", with("{type: Ready, status: 'False', reason: ManagementConflict}"), Failed},
+      {"sql.cnrm.cloud.google.com/SQLInstance", "", with("{type: Ready, status: 'False', reason: ManagementConflict}"),
+       Failed},
       {"source.toolkit.fluxcd.io/HelmRepository", "type: oci", "", Current},
       {"source.toolkit.fluxcd.io/HelmRepository", "", "", InProgress},
   };

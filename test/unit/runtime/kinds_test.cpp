@@ -38,14 +38,20 @@ TEST_CASE("a wrong entry of the table is refused by its path") {
       {"groups: [a.test], healthyWhen: [{is: up}]", "healthyWhen[0].path"},
       {"groups: [a.test], growsOnly: ['a..b']", "growsOnly[0]: must be a path"},
   }));
-  CHECK_THAT(error_of(Kinds::extended_by(yaml("[{" + entry + "}]"))).message, Catch::Matchers::ContainsSubstring(message));
+  CHECK_THAT(error_of(Kinds::extended_by(yaml("[{" + entry + "}]"))).message,
+             Catch::Matchers::ContainsSubstring(message));
 }
 
 TEST_CASE("a field path finds what it names") {
   const Json object = yaml("{a: {x.y/z: 1, list: [{name: p, v: 2}, {name: q, v: 3, port: 80}]}}");
   const auto [path, values] = GENERATE(table<const char*, const char*>({
-      {R"(a["x.y/z"])", "[1]"}, {".a.list[1].v", "[3]"}, {"a.list[*].v", "[2, 3]"}, {"a.list[name=p].v", "[2]"},
-      {"*.list[port=80].name", "[q]"}, {"a.list.v", "[]"}, {"a.list[2]", "[]"},
+      {R"(a["x.y/z"])", "[1]"},
+      {".a.list[1].v", "[3]"},
+      {"a.list[*].v", "[2, 3]"},
+      {"a.list[name=p].v", "[2]"},
+      {"*.list[port=80].name", "[q]"},
+      {"a.list.v", "[]"},
+      {"a.list[2]", "[]"},
   }));
   CHECK(must(FieldPath::parse(path)).values(object) == yaml(values));
 }
@@ -53,7 +59,7 @@ TEST_CASE("a field path finds what it names") {
 TEST_CASE("any text is a path or is refused, and what a path erases it no longer finds") {
   for (const char* wrong : {"", "a.", "a[", "a[b]", "a[0]b", "/spec/replicas", "$.a", "a[?(@.b=='c')]", R"(a\.b)"})
     CHECK(!FieldPath::parse(wrong));
-  std::mt19937 random(Catch::getSeed());
+  std::mt19937 random(GENERATE(1U, 2U));
   const Strings pieces{"a", "b", ".", ".", "*", "[", "]", "[*]", "[a=1]", "[\"a\"]", "\"", "="};
   for (int round = 0; round < 5000; ++round) {
     std::string text;
@@ -74,18 +80,25 @@ TEST_CASE("a desired object yields what is others' to set") {
           {"v1, kind: ConfigMap", "data: {a: x}", "data: {b: w}", "data.*", "data: {}"},
           {"v1, kind: Pod", "c: [{name: a, i: 1}, {name: b, i: 1}]", "c: [{name: z, i: 3}, {name: a, i: 2}]", "c[*].i",
            "c: [{name: a, i: 2}, {name: b, i: 1}]"},
-          {"rbac.authorization.k8s.io/v1, kind: ClusterRole", "rules: []", "aggregationRule: {a: b}, rules: [r]", "", "rules: [r]"},
+          {"rbac.authorization.k8s.io/v1, kind: ClusterRole", "rules: []", "aggregationRule: {a: b}, rules: [r]", "",
+           "rules: [r]"},
           {"rbac.authorization.k8s.io/v1, kind: ClusterRole", "rules: []", "rules: [r]", "", "rules: []"},
-          {"networking.k8s.io/v1, kind: NetworkPolicy", "spec: {ingress: []}", "spec: {ingress: [{}]}", "", "spec: {ingress: []}"},
-          {"apiregistration.k8s.io/v1, kind: APIService", "spec: {caBundle: Cg==}", "spec: {caBundle: c}", "", "spec: {caBundle: c}"},
-          {"apiregistration.k8s.io/v1, kind: APIService", "spec: {caBundle: m}", "spec: {caBundle: c}", "", "spec: {caBundle: m}"},
-          {"v1, kind: PersistentVolume", "spec: {capacity: {storage: 900Mi}}", "spec: {capacity: {storage: 1G}}", "", "spec: {capacity: {storage: 1G}}"},
-          {"v1, kind: PersistentVolume", "spec: {capacity: {storage: 1Gi}}", "spec: {capacity: {storage: 1G}}", "", "spec: {capacity: {storage: 1Gi}}"},
+          {"networking.k8s.io/v1, kind: NetworkPolicy", "spec: {ingress: []}", "spec: {ingress: [{}]}", "",
+           "spec: {ingress: []}"},
+          {"apiregistration.k8s.io/v1, kind: APIService", "spec: {caBundle: Cg==}", "spec: {caBundle: c}", "",
+           "spec: {caBundle: c}"},
+          {"apiregistration.k8s.io/v1, kind: APIService", "spec: {caBundle: m}", "spec: {caBundle: c}", "",
+           "spec: {caBundle: m}"},
+          {"v1, kind: PersistentVolume", "spec: {capacity: {storage: 900Mi}}", "spec: {capacity: {storage: 1G}}", "",
+           "spec: {capacity: {storage: 1G}}"},
+          {"v1, kind: PersistentVolume", "spec: {capacity: {storage: 1Gi}}", "spec: {capacity: {storage: 1G}}", "",
+           "spec: {capacity: {storage: 1Gi}}"},
       }));
   const auto object = [&](const std::string& members) { return yaml("{apiVersion: " + type + ", " + members + "}"); };
   std::vector<FieldPath> paths;
   if (!ignored.empty()) paths.push_back(must(FieldPath::parse(ignored)));
-  CHECK(yield_to_others(object(desired), object(live), "trimtab", Kinds().of(object(live)), paths).object == object(expected));
+  CHECK(yield_to_others(object(desired), object(live), "trimtab", Kinds().of(object(live)), paths).object ==
+        object(expected));
 }
 
 }  // namespace

@@ -92,7 +92,8 @@ void find_refused_rules(const Json& schema, const std::string& path, std::string
 
 bool is_reserved_status(std::string_view field) {
   return field == "phase" || field == "observedGeneration" || field == "revision" || field == "resourceGraphRef" ||
-         field == "violations" || field == "guardedObjects" || field == "spentConsents" || field == "jobRuns" || field == "conditions";
+         field == "violations" || field == "guardedObjects" || field == "spentConsents" || field == "jobRuns" ||
+         field == "conditions";
 }
 
 Error explain_refusal(const Error& error, const Json& spec_schema) {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "families/platform/api/lists.hpp"
 #include "families/platform/api/names.hpp"
 #include "kube/client.hpp"
 #include "kube/names.hpp"
-#include "families/platform/api/lists.hpp"
 
 namespace trimtab::platform {
 namespace {
@@ -99,7 +99,8 @@ std::vector<runtime::FieldPath> decode_ignore(const Field& list) {
   }
   for (const Field& item : list.items()) {
     const auto path = item.accept(runtime::FieldPath::parse(item.text()));
-    if (path && !may_be_ignored(path->steps())) item.refuse("of an object's identity and metadata, only one label or annotation can be ignored");
+    if (path && !may_be_ignored(path->steps()))
+      item.refuse("of an object's identity and metadata, only one label or annotation can be ignored");
     if (path) paths.push_back(*path);
   }
   return paths;
@@ -275,7 +276,8 @@ std::vector<Node> decode_nodes(const Field& list, const std::string& home) {
     }
     if (ids.empty()) ids = node["dependsOn"].texts();
   }
-  if (nodes.size() > max_nodes) list.refuse(fmt::format("has {} nodes, and a graph holds at most {}", nodes.size(), max_nodes));
+  if (nodes.size() > max_nodes)
+    list.refuse(fmt::format("has {} nodes, and a graph holds at most {}", nodes.size(), max_nodes));
   for (Node& node : nodes) {
     if (stand_ins.contains(node.id)) list.refuse(fmt::format("two nodes have the id \"{}\"", node.id));
     if (!stand_ins.empty()) node.depends_on = with_stand_ins(std::move(node.depends_on), stand_ins);

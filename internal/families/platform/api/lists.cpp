@@ -1,10 +1,11 @@
 #include "families/platform/api/lists.hpp"
 
 #include <fmt/format.h>
+
 #include <set>
 
-#include "kube/object.hpp"
 #include "kube/names.hpp"
+#include "kube/object.hpp"
 
 namespace trimtab::platform {
 
@@ -20,7 +21,8 @@ Json node_for_item(const Json& list_node, Json item) {
     item.emplace("kind", kind.substr(0, kind.rfind("List")));
   }
   Json node = {{"id", kube::shortened(fmt::format("{}/{}/{}", text_at(list_node, "id"), text_at(item, "kind"),
-                                                  kube::key_of(item).text()), kube::max_name_length)},
+                                                  kube::key_of(item).text()),
+                                      kube::max_name_length)},
                {"object", std::move(item)}};
   for (const auto& [key, value] : list_node.items()) node.emplace(key, key == "object" ? Json() : value);
   return node;

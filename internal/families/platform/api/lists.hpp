@@ -10,7 +10,8 @@ namespace trimtab::platform {
 /// Such as a `RoleList`, or a `List` of anything. A node that has one for its object stands for a node for each item.
 bool is_list(const Json& object);
 
-/// It has the settings of the list's node, and the id `<list>/<Kind>/[<namespace>/]<name>`, which no reordering changes.
+/// It has the settings of the list's node, and the id `<list>/<Kind>/[<namespace>/]<name>`, which no reordering
+/// changes.
 Json node_for_item(const Json& list_node, Json item);
 
 /// Dependencies, with those on a list replaced by what stands in for it.

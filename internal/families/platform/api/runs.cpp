@@ -5,8 +5,8 @@
 
 #include "base/hash.hpp"
 #include "families/platform/api/graph.hpp"
-#include "kube/object.hpp"
 #include "kube/names.hpp"
+#include "kube/object.hpp"
 
 namespace trimtab::platform {
 namespace {
@@ -17,14 +17,16 @@ std::string run_form(const Json& object) {
   // What only says how it is run, or for how long it is kept, is no reason to run it again.
   Json spec = at(object, "spec");
   if (spec.is_object()) {
-    for (const char* key : {"ttlSecondsAfterFinished", "suspend", "backoffLimit", "activeDeadlineSeconds"}) spec.erase(key);
+    for (const char* key : {"ttlSecondsAfterFinished", "suspend", "backoffLimit", "activeDeadlineSeconds"})
+      spec.erase(key);
   }
   return sha256_hex(kube::key_of(object).text() + to_text(spec)).substr(0, 16);
 }
 
 TextMap requests_of(const Json& user) {
   TextMap requests;
-  for (const std::string& request : split(kube::annotation_of(user, rerun_annotation), ',') | std::views::take(max_requests)) {
+  for (const std::string& request :
+       split(kube::annotation_of(user, rerun_annotation), ',') | std::views::take(max_requests)) {
     const std::string node_id(trim(std::string_view(request).substr(0, request.find('='))));
     if (!node_id.empty()) requests[truncate(node_id, kube::max_name_length)] = sha256_hex(trim(request)).substr(0, 16);
   }
@@ -44,7 +46,8 @@ Runs::Runs(const Json& status) {
 void Runs::store(Json& status) const {
   status.erase("jobRuns");
   for (const auto& [node_id, run] : by_node_) {
-    for (const auto& [key, text] : {std::pair("form", run.form), {"request", run.request}, {"outdated", run.outdated}}) {
+    for (const auto& [key, text] :
+         {std::pair("form", run.form), {"request", run.request}, {"outdated", run.outdated}}) {
       if (!text.empty()) status["jobRuns"][node_id][key] = text;
     }
   }
@@ -81,12 +84,15 @@ Strings Runs::take_requests(const Json& user) {
 
 void Runs::keep_only(const Strings& node_ids, const Json& user) {
   const TextMap requests = requests_of(user);
-  std::erase_if(by_node_, [&](const auto& run) { return !std::ranges::contains(node_ids, run.first) && !requests.contains(run.first); });
+  std::erase_if(by_node_, [&](const auto& run) {
+    return !std::ranges::contains(node_ids, run.first) && !requests.contains(run.first);
+  });
 }
 
 Json finished_run(const Json& graph, const Json& node) {
   Json object = at(node, "object");
-  if (!at(graph, "status", "jobRuns").contains(text_at(node, "id")) || !Runs(at(graph, "status")).has_completed(object)) return {};
+  if (!at(graph, "status", "jobRuns").contains(text_at(node, "id")) || !Runs(at(graph, "status")).has_completed(object))
+    return {};
   object["status"] = {{"succeeded", std::max<std::int64_t>(1, integer_at(object, "spec", "completions"))},
                       {"conditions", Json::array({{{"type", "Complete"}, {"status", "True"}}})}};
   return object;

@@ -31,8 +31,8 @@ Error without_quoted_values(Error error, const Json& secret) {
   return error;
 }
 
-Result<bool> try_apply(const kube::Client& writer, const runtime::Kinds& kinds, const kube::Ref& ref, const Node& node, const Json& desired,
-                       const Json& live) {
+Result<bool> try_apply(const kube::Client& writer, const runtime::Kinds& kinds, const kube::Ref& ref, const Node& node,
+                       const Json& desired, const Json& live) {
   TRY(const bool replaces, needs_replacing(writer, kinds, ref, node, desired, live));
   // An instance's delete is refused to anyone but trimtab while it holds data.
   if (replaces && !kube::has_finalizer(live, instance_finalizer)) TRY_VOID(writer.remove(ref, kube::uid_of(live)));
@@ -71,8 +71,8 @@ Result<kube::Client> DryRunClients::acting_as(const kube::Key& account) {
   return as_user("you may not impersonate " + ref.text());
 }
 
-Result<bool> dry_run_apply(const kube::Client& writer, const runtime::Kinds& kinds, const kube::Ref& ref, const Node& node, Json desired,
-                           const Json& live) {
+Result<bool> dry_run_apply(const kube::Client& writer, const runtime::Kinds& kinds, const kube::Ref& ref,
+                           const Node& node, Json desired, const Json& live) {
   if (ref.key.ns.empty()) desired["metadata"].erase("namespace");
   const Json rendered = desired;
   add_stand_in_values(node, live, desired);

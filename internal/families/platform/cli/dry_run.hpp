@@ -35,7 +35,7 @@ class DryRunClients {
 
 /// Dry-runs the apply of `desired`, the node's object as it is sent, onto `live`, which is null if there is none.
 /// True if the operator would replace the object. An error never quotes a Secret's values.
-Result<bool> dry_run_apply(const kube::Client& writer, const runtime::Kinds& kinds, const kube::Ref& ref, const Node& node, Json desired,
-                           const Json& live);
+Result<bool> dry_run_apply(const kube::Client& writer, const runtime::Kinds& kinds, const kube::Ref& ref,
+                           const Node& node, Json desired, const Json& live);
 
 }  // namespace trimtab::platform

@@ -136,7 +136,8 @@ Result<DiffReport> diff_fleet(const kube::Client& client, Cue& cue, const Draft&
     const Json& served = at(version, "schema", "openAPIV3Schema", "properties", "spec");
     for (const std::string& change : changed_defaults(served, schema, "spec")) report.warn(change);
   }
-  LiveObjects live(client, draft.kinds, options.instances_in, [&] { return operator_namespace(client, transform, options); });
+  LiveObjects live(client, draft.kinds, options.instances_in,
+                   [&] { return operator_namespace(client, transform, options); });
   const auto checksum_key = checksum_key_reader(live, draft, options);
   std::vector<FleetMember> members;
   std::vector<Json> inputs;

@@ -12,8 +12,13 @@ namespace trimtab::platform {
 class LiveObjects {
  public:
   /// `ns`, unless it is empty, is the only namespace in which the user need be able to list children.
-  LiveObjects(const kube::Client& client, runtime::Kinds kinds, std::string ns, std::function<std::string()> operator_namespace)
-      : client_(client), kinds_(std::move(kinds)), discovery_(client), ns_(std::move(ns)), operator_namespace_(std::move(operator_namespace)) {}
+  LiveObjects(const kube::Client& client, runtime::Kinds kinds, std::string ns,
+              std::function<std::string()> operator_namespace)
+      : client_(client),
+        kinds_(std::move(kinds)),
+        discovery_(client),
+        ns_(std::move(ns)),
+        operator_namespace_(std::move(operator_namespace)) {}
 
   const kube::Client& client() const { return client_; }
   const runtime::Kinds& kinds() const { return kinds_; }

@@ -154,7 +154,8 @@ Result<std::optional<std::string>> check_rights_offline(const Drafts& drafts, co
 /// A nested instance is guarded by what it holds, where its Transform is among the files.
 bool is_guarded_offline(const Drafts& drafts, const Expansion& instance, const Node& node) {
   if (!node.waiting_for.empty() || node.only_reads()) return false;
-  if (drafts.behind(node.object) == nullptr) return is_guarded(node.deletion, may_hold_data(drafts.all.front().kinds, node));
+  if (drafts.behind(node.object) == nullptr)
+    return is_guarded(node.deletion, may_hold_data(drafts.all.front().kinds, node));
   const auto holds_guarded = [&](const Expansion& nested) {
     return nested.node_id == node.id && nested.graph &&
            std::ranges::any_of(nested.graph->nodes,

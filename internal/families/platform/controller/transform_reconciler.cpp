@@ -346,7 +346,8 @@ Result<Outcome> clean_up_transform(Context& context, Shared& shared) {
   TRY(const auto crd, context.get_live(crd_ref));
   const runtime::Ownership ownership = crd ? context.ownership_of(*crd) : runtime::Ownership::Foreign;
   if (ownership == runtime::Ownership::Ours || ownership == runtime::Ownership::Inherited ||
-      (ownership == runtime::Ownership::Unowned && kube::uid_of(*crd) == text_at(context.status(), "generatedCRD", "uid"))) {
+      (ownership == runtime::Ownership::Unowned &&
+       kube::uid_of(*crd) == text_at(context.status(), "generatedCRD", "uid"))) {
     TRY_VOID(context.claim_child(kube::builtin::crds, *crd));  // its instances are served until they have gone
     const auto remaining = remaining_instances(context, transform);
     if (!remaining || !remaining->empty()) {

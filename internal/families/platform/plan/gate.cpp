@@ -73,8 +73,9 @@ std::string accept_command(const std::vector<Hold>& holds, const kube::Ref& user
   Strings tokens;
   for (const Hold& hold : holds) tokens.push_back(hold.token);
   // The command replaces the annotation, so it repeats what is yet to be used.
-  std::ranges::copy_if(consent.tokens, std::back_inserter(tokens),
-                       [&](const std::string& each) { return !consent.spent.contains(each) && (each.contains('/') || each.contains('-')); });
+  std::ranges::copy_if(consent.tokens, std::back_inserter(tokens), [&](const std::string& each) {
+    return !consent.spent.contains(each) && (each.contains('/') || each.contains('-'));
+  });
   std::erase_if(tokens, std::not_fn(is_plain_word));
   tokens.resize(std::min(tokens.size(), max_tokens_offered));
   return annotate_command(user, fmt::format("{}={}", accept_deletion_annotation, join(tokens, ",")));
@@ -88,8 +89,8 @@ std::string describe_alike(const std::vector<Hold>& holds, const kube::Ref& user
       return fmt::format("the deletion of {} is held, since data could be lost. To accept it: {}", objects,
                          accept_command(holds, user, consent));
     case Hold::Why::Disrupts:
-      return fmt::format("the replacement of {} is held, since all its pods would stop at once. To accept it: {}", objects,
-                         accept_command(holds, user, consent));
+      return fmt::format("the replacement of {} is held, since all its pods would stop at once. To accept it: {}",
+                         objects, accept_command(holds, user, consent));
     case Hold::Why::Protected:
       return fmt::format("data could be lost with {}. To delete that too: {}; to leave it for a successor: {}", objects,
                          annotate_command(user, fmt::format("{}=off", deletion_protection_annotation)),
@@ -148,12 +149,13 @@ Verdict judge(const Candidate& candidate, Cause cause, const Consent& consent) {
   const bool accepted = entry.accepted && entry.uid == candidate.uid;
   if (candidate.presence == Candidate::Presence::Terminating && (accepted || !candidate.is_instance)) return permit;
 
-  const bool guarded_itself =
-      entry.policy == Deletion::Confirm || candidate.marked == Deletion::Confirm ||
-      (entry.policy == Deletion::Default && !candidate.is_instance && !orphans && (entry.guarded || candidate.holds_data || disrupts));
+  const bool guarded_itself = entry.policy == Deletion::Confirm || candidate.marked == Deletion::Confirm ||
+                              (entry.policy == Deletion::Default && !candidate.is_instance && !orphans &&
+                               (entry.guarded || candidate.holds_data || disrupts));
   const std::vector<Content> contents = at_stake(candidate);
   // A nested instance reads its consent from the stored entry, and a replacement its size.
-  const bool must_be_stored = (candidate.is_instance && !candidate.contents.empty()) || (cause == Cause::Replacement && candidate.readopts_pods);
+  const bool must_be_stored = (candidate.is_instance && !candidate.contents.empty()) ||
+                              (cause == Cause::Replacement && candidate.readopts_pods);
   const auto allow = [&](Strings tokens) -> Verdict {
     if (accepted || (tokens.empty() && !must_be_stored)) return permit;
     return Acceptance{std::move(tokens)};

@@ -107,7 +107,8 @@ class Permit {
 
  private:
   friend Verdict judge(const Candidate& candidate, Cause cause, const Consent& consent);
-  Permit(kube::Ref ref, std::string uid, bool orphans) : ref_(std::move(ref)), uid_(std::move(uid)), orphans_(orphans) {}
+  Permit(kube::Ref ref, std::string uid, bool orphans)
+      : ref_(std::move(ref)), uid_(std::move(uid)), orphans_(orphans) {}
 
   kube::Ref ref_;
   std::string uid_;

@@ -51,8 +51,9 @@ Json entry_json(const Entry& entry) {
 }
 
 Json lasting_of_graph(const Json& status) {
-  return status.contains("guardedObjects") ? runtime::status_fields(status, {"guardedObjects", "spentConsents", "jobRuns"})
-                                           : Json::object();
+  return status.contains("guardedObjects")
+             ? runtime::status_fields(status, {"guardedObjects", "spentConsents", "jobRuns"})
+             : Json::object();
 }
 
 Json lasting_of_instance(const Json& status) {
@@ -159,7 +160,8 @@ const runtime::RecordSpec& graph_record() {
   return spec;
 }
 
-std::map<std::string, Strings> dependents_of(const std::vector<Node>& nodes, const std::set<std::string>& ids, std::size_t most) {
+std::map<std::string, Strings> dependents_of(const std::vector<Node>& nodes, const std::set<std::string>& ids,
+                                             std::size_t most) {
   std::map<std::string, Strings> found;
   if (ids.empty()) return found;
   std::multimap<std::string, std::string> id_by_name;
@@ -182,8 +184,7 @@ std::map<std::string, Strings> dependents_of(const std::vector<Node>& nodes, con
         if (!std::ranges::contains(reached, each->second)) reached.push_back(each->second);
       }
     }
-    found[id] =
-        reached.size() > most ? Strings{every_node} : Strings(reached.begin() + 1, reached.end());
+    found[id] = reached.size() > most ? Strings{every_node} : Strings(reached.begin() + 1, reached.end());
   }
   return found;
 }

@@ -28,8 +28,8 @@ struct Entry {
   bool local = false;    ///< trimtab's rights over its kind reach only its namespace.
   std::string uid;       ///< Empty until it has existed.
   Origin origin = Origin::Made;
-  bool accepted = false;  ///< Its loss has been consented to, and is under way.
-  Strings needed_by;      ///< Of a guarded object: the nodes that depended on it while it had a node.
+  bool accepted = false;                 ///< Its loss has been consented to, and is under way.
+  Strings needed_by;                     ///< Of a guarded object: the nodes that depended on it while it had a node.
   std::optional<std::int64_t> replicas;  ///< The size that it keeps while it is being replaced.
 
   bool has_existed() const { return !uid.empty(); }
@@ -63,6 +63,7 @@ const runtime::RecordSpec& graph_record();
 /// For each of those nodes, the ones that depend on it, directly or not: by `dependsOn`, or by naming its object in a
 /// field such as `claimName`.
 /// A list of more than `most` is just `every_node`.
-std::map<std::string, Strings> dependents_of(const std::vector<Node>& nodes, const std::set<std::string>& ids, std::size_t most = 16);
+std::map<std::string, Strings> dependents_of(const std::vector<Node>& nodes, const std::set<std::string>& ids,
+                                             std::size_t most = 16);
 
 }  // namespace trimtab::platform

@@ -1,8 +1,9 @@
 #include "families/platform/plan/readiness.hpp"
 
+#include <algorithm>
+
 #include "kube/conditions.hpp"
 #include "kube/object.hpp"
-#include <algorithm>
 
 namespace trimtab::platform {
 namespace {
@@ -32,7 +33,8 @@ Result<Unmet> unmet_health(const Health& health) {
 }
 
 Result<Unmet> unmet_expression(const ReadyWhen& check, const Json& live) {
-  if (!check.holds && !check.failed) return check.message.empty() ? "its readyWhen expression does not hold" : check.message;
+  if (!check.holds && !check.failed)
+    return check.message.empty() ? "its readyWhen expression does not hold" : check.message;
   if (!check.judged_on.empty() && check.judged_on != edition_of(live))
     return "its readyWhen expression has not yet seen the latest change";
   if (lags(at(live, "status"), live)) return Health::not_yet_observed().message;
@@ -57,7 +59,9 @@ Result<Unmet> unmet_one(const ReadyWhen& check, const Json& live, const Health& 
 
 }  // namespace
 
-bool asks_for_health(const std::vector<ReadyWhen>& checks) { return std::ranges::contains(checks, "Healthy", &ReadyWhen::type); }
+bool asks_for_health(const std::vector<ReadyWhen>& checks) {
+  return std::ranges::contains(checks, "Healthy", &ReadyWhen::type);
+}
 
 Result<Unmet> unmet_check(const std::vector<ReadyWhen>& checks, const Json& live, const Health& health) {
   Unmet first;

@@ -24,7 +24,8 @@ const KeySet node_keys{"in a node, beside object",
                        {"id", "object", "dependsOn", "applyPolicy", "readyWhen", "secretValues", "selector"}};
 const KeySet policy_keys{"under applyPolicy",
                          {"mode", "conflictPolicy", "deletionPolicy", "replacePolicy", "fieldManager", "ignore"}};
-const KeySet check_keys{"in an entry of readyWhen", {"type", "conditionType", "conditionStatus", "holds", "failed", "message"}};
+const KeySet check_keys{"in an entry of readyWhen",
+                        {"type", "conditionType", "conditionStatus", "holds", "failed", "message"}};
 const KeySet violation_keys{"in a violation", {"path", "message", "severity"}};
 
 /// Without these nothing decodes, so a key that resembles one of them is another word, as `notes` is.
@@ -141,7 +142,8 @@ Strings report_unknown_keys(const Json& output, Graph& graph) {
   for (const Node& node : graph.nodes) {
     for (const runtime::FieldPath& path : node.ignore) {
       if (path.find(node.object).empty() && !is_secret(node.object))
-        findings.add_warning(path_of_node(node.id) + ".applyPolicy.ignore", path.text() + " names no field of the object");
+        findings.add_warning(path_of_node(node.id) + ".applyPolicy.ignore",
+                             path.text() + " names no field of the object");
     }
   }
   return findings.mistakes;

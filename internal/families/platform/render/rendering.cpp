@@ -8,11 +8,11 @@
 #include "families/platform/api/defaults.hpp"
 #include "families/platform/api/locate.hpp"
 #include "families/platform/api/names.hpp"
+#include "families/platform/api/runs.hpp"
 #include "families/platform/render/lint.hpp"
 #include "kube/object.hpp"
 #include "kube/status.hpp"
 #include "runtime/apply/ownership.hpp"
-#include "families/platform/api/runs.hpp"
 
 namespace trimtab::platform {
 namespace {

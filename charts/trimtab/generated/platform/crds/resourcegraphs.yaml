@@ -78,6 +78,11 @@ spec:
                             description: >-
                               IfImmutable deletes the object and makes it again when only an immutable field is in
                               the way of a change. The default is Never.
+                          ignore:
+                            type: array
+                            description: The paths of fields that are set at creation, and then left to others.
+                            maxItems: 64
+                            items: {type: string}
                           fieldManager:
                             type: string
                             maxLength: 128
@@ -93,6 +98,8 @@ spec:
                             conditionType: {type: string}
                             conditionStatus: {type: string, description: The default is True.}
                             holds: {type: boolean, description: The value of an Expression.}
+                            failed: {type: boolean, description: The Expression will not hold until someone acts.}
+                            message: {type: string, description: Why the Expression does not hold.}
                             judgedOn:
                               type: string
                               description: The UID and generation of the object that the Expression has seen.
@@ -218,6 +225,11 @@ spec:
                   type: array
                   description: Of a hand-written graph, the guarded entries of its inventory, which outlast a restore.
                   items: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                jobRuns:
+                  type: object
+                  description: By node id, the form in which a Job has completed, and the last request to run it again.
+                  x-kubernetes-map-type: atomic
+                  x-kubernetes-preserve-unknown-fields: true
                 startedAt: {type: string, format: date-time}
                 completedAt: {type: string, format: date-time}
                 nodeStates:
@@ -271,6 +283,7 @@ spec:
                           Inherited if only its marks say that it is this graph's, and Recorded if a restore has not
                           brought it yet.
                       accepted: {type: boolean, description: 'Its loss has been consented to, and is under way.'}
+                      replicas: {type: integer, format: int64, description: The size that it keeps while it is being replaced.}
                       neededBy:
                         type: array
                         description: The nodes that stay as they are while its deletion is held.

@@ -1,10 +1,11 @@
 #include "families/platform/controller/graph/assessment.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include "families/platform/controller/graph/nesting.hpp"
 #include "kube/builtin.hpp"
 #include "kube/conditions.hpp"
-#include <algorithm>
-#include <ranges>
 
 namespace trimtab::platform {
 namespace {
@@ -83,13 +84,16 @@ Result<> explain(runtime::Context& context, const kube::Resource& resource, cons
 
 }  // namespace
 
-Result<Assessment> assess_object(runtime::Context& context, const Node& node, const kube::Resource& resource, const Json& live) {
+Result<Assessment> assess_object(runtime::Context& context, const Node& node, const kube::Resource& resource,
+                                 const Json& live) {
   TRY(const bool nested, is_instance_kind(context, resource));
   TRY(const Health health, observe_health(context, node, resource, live, nested));
   Result<Unmet> unmet = unmet_check(node.ready_when, live, health);
-  Assessment assessment{.lets_dependents_start = unmet && !*unmet, .is_healthy = health.state == Health::State::Current};
+  Assessment assessment{.lets_dependents_start = unmet && !*unmet,
+                        .is_healthy = health.state == Health::State::Current};
   if (unmet && !node.only_reads() && node.mode != Mode::Claim) {
-    if (Result<Unmet> regardless = unmet_regardless(health, nested); !regardless || !*unmet) unmet = std::move(regardless);
+    if (Result<Unmet> regardless = unmet_regardless(health, nested); !regardless || !*unmet)
+      unmet = std::move(regardless);
   }
   assessment.unmet = unmet ? *unmet : unmet.error().message;
   if (assessment.unmet && !assessment.is_healthy) {

@@ -14,6 +14,7 @@ struct Assessment {
 };
 
 /// Judges the object by the node's checks, and looks at what else may tell why it waits: its pods, or a claim's class.
-Result<Assessment> assess_object(runtime::Context& context, const Node& node, const kube::Resource& resource, const Json& live);
+Result<Assessment> assess_object(runtime::Context& context, const Node& node, const kube::Resource& resource,
+                                 const Json& live);
 
 }  // namespace trimtab::platform

@@ -3,16 +3,16 @@
 #include <ranges>
 
 #include "families/platform/api/locate.hpp"
+#include "families/platform/controller/graph/assessment.hpp"
+#include "families/platform/controller/graph/nesting.hpp"
 #include "families/platform/controller/graph/node_status.hpp"
 #include "families/platform/controller/graph/node_writer.hpp"
 #include "families/platform/controller/graph/obstacles.hpp"
 #include "families/platform/controller/graph/removal.hpp"
+#include "families/platform/controller/graph/scaling.hpp"
 #include "families/platform/controller/identity.hpp"
 #include "families/platform/plan/guard.hpp"
 #include "kube/status.hpp"
-#include "families/platform/controller/graph/assessment.hpp"
-#include "families/platform/controller/graph/scaling.hpp"
-#include "families/platform/controller/graph/nesting.hpp"
 
 namespace trimtab::platform {
 namespace {
@@ -93,7 +93,9 @@ class Execution {
 
   /// False unless that node is a Job's.
   bool run_again(const std::string& node_id) {
-    const auto is_it = [&](const Entry& entry) { return entry.node_id == node_id && context_.kinds().of(entry.ref.resource).runs_once(); };
+    const auto is_it = [&](const Entry& entry) {
+      return entry.node_id == node_id && context_.kinds().of(entry.ref.resource).runs_once();
+    };
     const auto entries = state_.inventory | std::views::values;
     const auto entry = std::ranges::find_if(entries, is_it);
     if (entry != entries.end()) state_.runs.run_again(node_id, (*entry).uid);
@@ -104,7 +106,8 @@ class Execution {
     const Strings requested = state_.runs.take_requests(options_.user.object);
     for (const std::string& node_id : requested) {
       if (!run_again(node_id) && !undecided_.contains(node_id))
-        context_.warning_event("NoSuchJob", fmt::format("{} names {}, which is no node of a Job", rerun_annotation, node_id));
+        context_.warning_event("NoSuchJob",
+                               fmt::format("{} names {}, which is no node of a Job", rerun_annotation, node_id));
     }
     return !requested.empty();
   }
@@ -191,7 +194,8 @@ class Execution {
       if (!entries.undecided.empty())
         return Outcome::waiting("NodeWaiting", "waiting for the module to see all objects");
       if (!graph_.incomplete || !true_at(context_.status(), "restored"))
-        state_.runs.keep_only(std::ranges::to<Strings>(graph_.nodes | std::views::transform(&Node::id)), options_.user.object);
+        state_.runs.keep_only(std::ranges::to<Strings>(graph_.nodes | std::views::transform(&Node::id)),
+                              options_.user.object);
     }
     if (auto outcome = progress_.outcome(held_.holds, options_.user.ref, state_.consent)) return *std::move(outcome);
     return Outcome::ready("Completed", fmt::format("{0} of {0} nodes are ready", graph_.nodes.size()));
@@ -300,7 +304,8 @@ class Execution {
     TRY(const NodeState state, assess(node, entry.ref, {written.applied.object}, facts));
     if (keep != nullptr) return Waiting{keep->why};
     TRY_VOID(record_run(node, entry, written.applied.object, facts));
-    TRY(const std::string under_way, node.mode == Mode::Claim ? "" : expand_claims(state_, options_, written.applied.object));
+    TRY(const std::string under_way,
+        node.mode == Mode::Claim ? "" : expand_claims(state_, options_, written.applied.object));
     if (under_way.empty() || node.ready_when.empty() || !std::holds_alternative<Ready>(state)) return state;
     return Waiting{.message = under_way, .has_object = true};
   }

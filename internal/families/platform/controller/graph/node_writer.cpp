@@ -4,17 +4,17 @@
 #include "families/platform/controller/graph/moving_in.hpp"
 #include "families/platform/controller/graph/nesting.hpp"
 #include "families/platform/controller/graph/removal.hpp"
+#include "families/platform/controller/graph/scaling.hpp"
 #include "families/platform/plan/guard.hpp"
 #include "kube/status.hpp"
-#include "families/platform/controller/graph/scaling.hpp"
 
 namespace trimtab::platform {
 namespace {
 
 class NodeWriter {
  public:
-  NodeWriter(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Graph& graph, const Node& node, Entry& entry,
-             const Json& known, const NodeStep& step)
+  NodeWriter(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Graph& graph,
+             const Node& node, Entry& entry, const Json& known, const NodeStep& step)
       : state_(state),
         context_(state.context),
         options_(options),
@@ -61,8 +61,8 @@ class NodeWriter {
   /// Decides on the marks, by what the object is going to be.
   Result<> prepare() {
     // Only the live object of a nested instance tells what it holds.
-    const bool by_live_object = !known_.is_null() && (policy_.create_only || node_.mode == Mode::Claim ||
-                                                      !kind_.built_in);
+    const bool by_live_object =
+        !known_.is_null() && (policy_.create_only || node_.mode == Mode::Claim || !kind_.built_in);
     TRY(const bool has_data, holds_data(state_.reader, entry_.ref.resource, by_live_object ? known_ : node_.object));
     guarded_ = is_guarded(node_.deletion, has_data || generates(node_.secret_values));
     object_ = guarded_ && node_.mode != Mode::Claim ? with_guard_marks(node_.object) : node_.object;
@@ -78,8 +78,10 @@ class NodeWriter {
   }
 
   const char* advice() const {
-    if (kind_.readopts_pods()) return "; set applyPolicy.replacePolicy: IfImmutable to have it made again around its pods";
-    return entry_.guarded ? "; keep its value" : "; set applyPolicy.replacePolicy: IfImmutable to have it deleted and made again";
+    if (kind_.readopts_pods())
+      return "; set applyPolicy.replacePolicy: IfImmutable to have it made again around its pods";
+    return entry_.guarded ? "; keep its value"
+                          : "; set applyPolicy.replacePolicy: IfImmutable to have it deleted and made again";
   }
 
   Result<> leave_size() {
@@ -150,7 +152,8 @@ class NodeWriter {
                             entry_.ref.text() + " needs replacing, which pequod.io/prune-protection forbids");
     if (auto* hold = std::get_if<Hold>(&verdict)) return std::move(*hold);
     note_uid(candidate.uid, proven_);
-    if (keeps_size_ && at(known_, "spec").contains("replicas")) entry_.replicas = integer_at(known_, "spec", "replicas");
+    if (keeps_size_ && at(known_, "spec").contains("replicas"))
+      entry_.replicas = integer_at(known_, "spec", "replicas");
     if (auto* acceptance = std::get_if<Acceptance>(&verdict)) return std::move(*acceptance);
 
     if (generates(node_.secret_values)) TRY_VOID(make_interim_copy());
@@ -241,8 +244,8 @@ class NodeWriter {
 
 }  // namespace
 
-WriteResult write_node(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Graph& graph, const Node& node,
-                       Entry& entry, const Json& known, const NodeStep& step) {
+WriteResult write_node(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Graph& graph,
+                       const Node& node, Entry& entry, const Json& known, const NodeStep& step) {
   return NodeWriter(state, options, secrets, graph, node, entry, known, step).write();
 }
 

@@ -20,7 +20,7 @@ using WriteResult = Result<std::variant<Written, Hold, Acceptance, Waiting>>;
 
 /// Makes a node's object be as the node says, by its policies, and brings its entry up to date. `known` is the object
 /// as it was last seen, or null. With `step` a `Keep`, only marks are written.
-WriteResult write_node(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Graph& graph, const Node& node,
-                       Entry& entry, const Json& known, const NodeStep& step);
+WriteResult write_node(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Graph& graph,
+                       const Node& node, Entry& entry, const Json& known, const NodeStep& step);
 
 }  // namespace trimtab::platform

@@ -5,8 +5,8 @@
 #include "families/platform/api/encryption.hpp"
 #include "families/platform/plan/guard.hpp"
 #include "kube/status.hpp"
-#include "runtime/apply/refusal.hpp"
 #include "runtime/apply/left_fields.hpp"
+#include "runtime/apply/refusal.hpp"
 
 namespace trimtab::platform {
 
@@ -48,14 +48,15 @@ Graph stored_nodes(const Json& graph, const std::string& home, const std::string
 Result<bool> needs_replacing(const kube::Client& dry_run, const runtime::Kinds& kinds, const kube::Ref& ref,
                              const Node& node, const Json& rendered, const Json& live) {
   const runtime::Kind& kind = kinds.of(ref.resource);
-  const Json desired = live.is_null() ? rendered : runtime::yield_to_others(rendered, live, node.field_manager, kind, node.ignore).object;
+  const Json desired = live.is_null()
+                           ? rendered
+                           : runtime::yield_to_others(rendered, live, node.field_manager, kind, node.ignore).object;
   const auto applied = dry_run.apply(ref, desired, {.field_manager = node.field_manager, .dry_run = true});
   if (!applied && (live.is_null() || !runtime::is_refusal(applied.error()))) return applied.error();
   const auto refusal = applied ? runtime::unspoken_refusal(desired, live, node.field_manager, kind) : applied.error();
   if (!refusal) return false;
   // The operator clears leftovers out of the way by itself.
-  auto cleared =
-      runtime::diagnose_refusal(dry_run, ref, desired, live, node.field_manager, kind, *refusal);
+  auto cleared = runtime::diagnose_refusal(dry_run, ref, desired, live, node.field_manager, kind, *refusal);
   if (cleared) return false;
   if (!cleared.error().is(runtime::reasons::immutable_field)) return cleared.error();
   if (node.replace_if_immutable) return true;

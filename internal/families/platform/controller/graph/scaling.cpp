@@ -25,7 +25,8 @@ const runtime::Index autoscalers_by_target{[](const Json& autoscaler) -> std::op
 }};
 
 /// Gives what is still under way, if anything.
-Result<std::string> expand_claim(GraphState& state, const GraphOptions& options, const kube::Ref& ref, const Json& size) {
+Result<std::string> expand_claim(GraphState& state, const GraphOptions& options, const kube::Ref& ref,
+                                 const Json& size) {
   TRY(const auto claim, state.context.get({ref.resource}, ref.key));
   if (!claim || kube::is_deleting(*claim)) return "";
   if (const Json& request = at(*claim, "spec", "resources", "requests", "storage"); kube::is_less(request, size)) {
@@ -33,7 +34,8 @@ Result<std::string> expand_claim(GraphState& state, const GraphOptions& options,
     TRY_VOID(options.permit(ref, {}).during(doing));
     Json change;
     change["spec"]["resources"]["requests"]["storage"] = size;
-    TRY_VOID(state.context.patch(ref, *claim, std::move(change), "its template has grown", options.account).during(doing));
+    TRY_VOID(
+        state.context.patch(ref, *claim, std::move(change), "its template has grown", options.account).during(doing));
   }
   if (!kube::is_less(at(*claim, "status", "capacity", "storage"), size)) return "";
   return fmt::format("{} is being expanded to {}", ref.text(), text_of(size));

@@ -47,7 +47,8 @@ Result<> convert_entry(GraphState& state, const Settings& settings, Entry& entry
 
 Result<GraphState> GraphState::load(runtime::Context& context, const Settings& settings) {
   const Json& status = context.status();
-  GraphState state{context, Reader::of(context, settings), owner_for(context.object()), read_inventory(status), {}, Runs(status)};
+  GraphState state{context,     Reader::of(context, settings), owner_for(context.object()), read_inventory(status), {},
+                   Runs(status)};
   if (status.contains("userUID")) return state;
   for (Entry& entry : state.inventory | std::views::values) {
     if (!entry.has_existed()) TRY_VOID(convert_entry(state, settings, entry));

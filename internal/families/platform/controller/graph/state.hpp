@@ -1,8 +1,8 @@
 #pragma once
 
+#include "families/platform/api/runs.hpp"
 #include "families/platform/controller/graph/observation.hpp"
 #include "families/platform/controller/graph/options.hpp"
-#include "families/platform/api/runs.hpp"
 
 namespace trimtab::platform {
 
