@@ -50,10 +50,10 @@ Steps shortened(const Cluster& cluster, Steps steps, const Finished& failure) {
   return steps;
 }
 
-void walk_all(const WalkSettings& settings) {
+/// Gives how many have failed.
+int walk_batch(const WalkSettings& settings, int first_seed, int count) {
   const auto cluster =
       Cluster::own("garbage-collector-controller,namespace-controller,persistentvolumeclaim-protection-controller");
-  const int count = settings.steps.empty() ? settings.seeds : 1;
   std::atomic<int> next = 0;
   std::atomic<int> failed = 0;
   std::mutex output;
@@ -63,7 +63,7 @@ void walk_all(const WalkSettings& settings) {
   };
   const auto work = [&] {
     for (int index = next++; index < count; index = next++) {
-      const auto seed = static_cast<unsigned>(settings.first_seed + index);
+      const auto seed = static_cast<unsigned>(first_seed + index);
       const Steps steps = settings.steps.empty() ? steps_from_seed(seed, settings.length) : parse_steps(settings.steps);
       const Finished walked = walk_in(*cluster, steps);
       if (walked.exit_code == 0) {
@@ -79,6 +79,16 @@ void walk_all(const WalkSettings& settings) {
   std::vector<std::jthread> threads(static_cast<std::size_t>(std::max(settings.jobs, 1)));
   for (std::jthread& thread : threads) thread = std::jthread(work);
   threads.clear();
+  return failed;
+}
+
+void walk_all(const WalkSettings& settings) {
+  // Each walk leaves CRDs behind, which every later operator tries to watch, so a control plane serves only a few.
+  const int batch = 3 * std::max(settings.jobs, 1);
+  const int count = settings.steps.empty() ? settings.seeds : 1;
+  int failed = 0;
+  for (int done = 0; done < count; done += batch)
+    failed += walk_batch(settings, settings.first_seed + done, std::min(batch, count - done));
   if (failed > 0) FAIL(failed << " of " << count << " walks have failed");
   SUCCEED();
 }

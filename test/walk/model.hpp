@@ -20,7 +20,9 @@ class Model {
   void consented(const std::string& prefix) { forfeited_.insert(prefix); }
   /// An instance may come to want other objects, and so rightly forget those that are missing.
   void wishes_changed();
-  void wrote_field(const std::string& instance, const std::string& field) { values_[instance].merge_patch({{field, nullptr}}); }
+  void wrote_field(const std::string& instance, const std::string& field) {
+    values_[instance].merge_patch({{field, nullptr}});
+  }
   void accepted_version(int version) { accepted_versions_.insert(version); }
   /// A preview of the move that is being made, on a cluster at rest.
   void previewed(std::string text);

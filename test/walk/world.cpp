@@ -179,9 +179,13 @@ Objects World::settle() const {
   Objects seen;
   Instant since = now();
   const bool settled = became_true([&] {
-    std::this_thread::sleep_for(250ms);
+    std::this_thread::sleep_for(seen.empty() ? 300ms : 600ms);
+    if (!is_at_rest(first) && !is_at_rest(second)) {
+      since = now();
+      return false;
+    }
     Objects latest = objects();
-    if (latest != seen || !(is_at_rest(first) || is_at_rest(second))) since = now();
+    if (latest != seen) since = now();
     seen = std::move(latest);
     return now() - since > (std::ranges::any_of(seen, is_at_work) ? 4s : 600ms);
   });

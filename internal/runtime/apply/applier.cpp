@@ -114,8 +114,16 @@ class Applier {
     if (const ChildState* state = known())
       std::erase_if(drift, [&](const std::string& path) { return std::ranges::contains(state->never_covered, path); });
     if (!drift.empty()) return repair(std::move(existing), drift.front());
+    if (has_fields_to_take_back(existing, yielded)) return change(std::move(existing));
     if (policy_.confidential && !has_values_of(yielded.object, existing)) return change(std::move(existing));
     return Applied{Effect::Unchanged, std::move(existing)};
+  }
+
+  bool has_fields_to_take_back(const Json& existing, const Yielded& yielded) const {
+    const FieldSet annotations = applied_fields(existing, policy_.field_manager).field("metadata").field("annotations");
+    if (!annotations.field(left_fields_annotation).is_held()) return false;
+    const Json left = parse_json(kube::annotation_of(existing, left_fields_annotation)).value_or(Json());
+    return !std::ranges::all_of(strings_of(left), [&](const std::string& path) { return yielded.excuses(path); });
   }
 
   static bool has_values_of(const Json& desired, const Json& secret) {
@@ -217,8 +225,9 @@ class Applier {
   }
 
   Json body_for(const Json& existing) const {
-    Json body = yielded_to(existing).object;
+    auto [body, paths, overridden] = yielded_to(existing);
     Json& metadata = body["metadata"];
+    if (!overridden.empty()) metadata["annotations"][left_fields_annotation] = to_text(overridden);
     metadata["uid"] = kube::uid_of(existing);
     metadata["resourceVersion"] = kube::version_of(existing);
     if (const Json& earlier = at(existing, "metadata", "annotations", earlier_managers_annotation); earlier.is_string())

@@ -56,12 +56,14 @@ class Yielding {
  public:
   using Condition = std::function<bool(const Json& desired, const LivePlace& place)>;
 
-  Yielding(Condition yields, Strings& paths) : yields_(std::move(yields)), paths_(paths) {}
+  Yielding(Condition yields, Yielded& yielded)
+      : yields_(std::move(yields)), paths_(yielded.paths), overridden_(yielded.overridden) {}
 
   /// `desired` is null where it has no such field, and stays so unless it is given a value.
   void visit(Json& desired, std::span<const FieldPath::Step> steps, const LivePlace& place) {
     if (steps.empty()) {
       if (!yields_(desired, place)) return;
+      if (!desired.is_null() && desired != place.live) overridden_.push_back(place.path);
       desired = place.live;
       paths_.push_back(place.path);
     } else if (desired.is_array()) {
@@ -100,6 +102,7 @@ class Yielding {
 
   Condition yields_;
   Strings& paths_;
+  Strings& overridden_;
 };
 
 /// "Cg==" is a line break, from the days when a `caBundle` could not be empty.
@@ -119,7 +122,7 @@ Yielded yield_to_others(Json desired, const Json& live, std::string_view manager
                         const std::vector<FieldPath>& ignored) {
   Yielded yielded{std::move(desired)};
   const auto yield = [&](const FieldPath& path, Yielding::Condition condition) {
-    Yielding(std::move(condition), yielded.paths)
+    Yielding(std::move(condition), yielded)
         .visit(yielded.object, path.steps(), {live, applied_fields(live, manager), others_fields(live, manager), ""});
   };
   for (const FieldPath& path : ignored)

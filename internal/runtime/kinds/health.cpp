@@ -227,7 +227,8 @@ std::optional<Health> trouble_of(const Json& pod) {
     for (const Json& container : at(status, list)) {
       const std::string name = "container " + text_at(container, "name");
       const auto ended = [&](const Json& end) {
-        return fmt::format("{} exited with {} ({})", name, integer_at(end, "exitCode"), text_at(end, "reason"));
+        const std::string why = end.contains("reason") ? " (" + text_at(end, "reason") + ")" : "";
+        return fmt::format("{} exited with {}{}", name, integer_at(end, "exitCode"), why);
       };
       const Json& waiting = at(container, "state", "waiting");
       const std::string reason = text_at(waiting, "reason");

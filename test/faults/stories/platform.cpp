@@ -46,9 +46,11 @@ class InstanceStory : public Story {
             {"change",
              render({config_node("base", "", "labels: {edited: 'yes'}"), config_node("near"), login_nodes("second")}),
              running},
-            {"delete", [this] {
+            {"delete",
+             [this] {
                world_.patch(world_.apps, "one", "metadata: {annotations: {trimtab.dev/deletion-protection: 'off'}}");
-               world_.remove(world_.apps, "one"); },
+               world_.remove(world_.apps, "one");
+             },
              [this] { return world_.get(world_.apps, "one").is_null(); }},
             {"retire", [this] { world_.remove(platform::transforms, "app"); },
              [this] { return world_.get(platform::transforms, "app").is_null(); }}};

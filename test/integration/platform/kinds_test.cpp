@@ -26,7 +26,10 @@ struct KnownKinds : GraphPlatform {
 
   /// Also lets the Transform manage these, as YAML entries of `managedResources`.
   void serve_with(const std::string& resources) const {
-    submit(fmt::format("{}, managedResources: [{}]", inline_source(echo_module), resources));
+    const std::string transform =
+        transform_text(fmt::format("{}, managedResources: [{}]", inline_source(echo_module), resources));
+    grant(transform);
+    apply(transform);
     await_ready(transforms, "app");
   }
 

@@ -113,9 +113,16 @@ Strings narrowings(const Json& before, const Json& after, const std::string& pat
       found.push_back(field + " is removed");
     }
   }
-  if ((before.contains("additionalProperties") || true_at(before, keeps_unknown)) && !true_at(after, keeps_unknown)) {
+  const bool was_open = before.contains("additionalProperties") || true_at(before, keeps_unknown);
+  if (was_open && !true_at(after, keeps_unknown)) {
     found.append_range(others.is_null() ? Strings{path + ".* is removed"}
                                         : narrowings(at(before, "additionalProperties"), others, path + ".*", renames));
+  }
+  // A stored value may already have a name that is only now given a schema.
+  for (const auto& [name, member] : at(after, "properties").items()) {
+    if (was_open && !at(before, "properties").contains(name))
+      found.append_range(
+          narrowings(at(before, "additionalProperties"), member, fmt::format("{}.{}", path, name), renames));
   }
   for (const Json& name : at(after, "required")) {
     const std::string field = fmt::format("{}.{}", path, text_of(name));

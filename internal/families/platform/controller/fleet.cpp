@@ -39,7 +39,8 @@ constexpr runtime::Index instances_by_pin{file_by_pin};
 Result<kube::Selection> beyond_own_share(runtime::Context& context, kube::Resource resource,
                                          kube::LabelSelector labels = {}) {
   if (context.watched_namespaces().empty() || !resource.namespaced) return kube::Selection{std::move(resource)};
-  TRY(const Strings missing, missing_rights(context.api_reader(), {runtime::allow(resource, {"watch"})}, ""));
+  RecentGrants none;
+  TRY(const Strings missing, missing_rights(context.api_reader(), {runtime::allow(resource, {"watch"})}, "", none));
   if (!missing.empty()) return kube::Selection{std::move(resource)};
   resource.namespaced = false;  // which makes it one watch, on the path without a namespace
   return kube::Selection{.resource = std::move(resource), .labels = std::move(labels)};

@@ -66,12 +66,13 @@ Result<bool> grants_regardless(Context& context, const Transform& transform) {
 }
 
 /// Wherever the children may be.
-Result<Strings> missing_for_children(Context& context, const Transform& transform, const runtime::Rules& rules) {
+Result<Strings> missing_for_children(Context& context, const Transform& transform, const runtime::Rules& rules,
+                                     RecentGrants& grants) {
   Strings places = context.watched_namespaces().empty() ? Strings{""} : context.watched_namespaces();
   if (transform.namespace_scope) places = {transform.key.ns};
   Strings missing;
   for (const std::string& ns : places) {
-    TRY(const Strings more, missing_rights(context.api_reader(), rules, ns));
+    TRY(const Strings more, missing_rights(context.api_reader(), rules, ns, grants));
     missing.append_range(more);
   }
   return missing;
@@ -150,7 +151,8 @@ Result<> generate_roles(Context& context, const Transform& transform) {
 
 }  // namespace
 
-Result<Strings> missing_rights(const kube::Client& client, const runtime::Rules& rules, const std::string& ns) {
+Result<Strings> missing_rights(const kube::Client& client, const runtime::Rules& rules, const std::string& ns,
+                               RecentGrants& grants) {
   Strings missing;
   for (const runtime::Rule& rule : rules) {
     const Strings parts = split(rule.resource + "/", '/');
@@ -159,7 +161,7 @@ Result<Strings> missing_rights(const kube::Client& client, const runtime::Rules&
       Strings verbs;
       for (const std::string& verb : rule.verbs) {
         access.update({{"verb", verb}, {"name", name}});
-        TRY(const bool allowed, may(client, access));
+        TRY(const bool allowed, grants.allows(to_text(access), [&] { return may(client, access); }));
         if (!allowed) verbs.push_back(verb);
       }
       if (verbs.empty()) continue;
@@ -171,20 +173,20 @@ Result<Strings> missing_rights(const kube::Client& client, const runtime::Rules&
   return missing;
 }
 
-Result<> ensure_rights(Context& context, const Settings& settings, const Transform& transform) {
-  if (settings.generate_rbac) TRY_VOID(generate_roles(context, transform));
+Result<> ensure_rights(Context& context, Shared& shared, const Transform& transform) {
+  if (shared.settings.generate_rbac) TRY_VOID(generate_roles(context, transform));
 
   Strings missing;
   const bool everywhere = context.watched_namespaces().empty() || !transform.instances.namespaced;
   for (const std::string& ns : everywhere ? Strings{""} : context.watched_namespaces()) {
-    TRY(const Strings more, missing_rights(context.api_reader(), instance_rules(transform), ns));
+    TRY(const Strings more, missing_rights(context.api_reader(), instance_rules(transform), ns, shared.grants));
     missing.append_range(more);
   }
   runtime::Rules rules = child_rules(transform);
   rules.append_range(impersonation_rules(transform));
-  TRY(const Strings for_children, missing_for_children(context, transform, rules));
+  TRY(const Strings for_children, missing_for_children(context, transform, rules, shared.grants));
   missing.append_range(for_children);
-  TRY(const Strings for_granting, missing_for_children(context, transform, granting_rules(transform)));
+  TRY(const Strings for_granting, missing_for_children(context, transform, granting_rules(transform), shared.grants));
   if (!for_granting.empty()) {
     TRY(const bool needless, grants_regardless(context, transform));
     if (!needless) missing.append_range(for_granting);

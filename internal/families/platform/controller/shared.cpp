@@ -7,6 +7,19 @@
 
 namespace trimtab::platform {
 
+Result<bool> RecentGrants::allows(const std::string& access, const std::function<Result<bool>()>& ask) {
+  if (const std::scoped_lock lock(mutex_); now() >= expiry_) {
+    granted_.clear();
+    expiry_ = now() + 10s;
+  } else if (granted_.contains(access)) {
+    return true;
+  }
+  TRY(const bool allowed, ask());
+  const std::scoped_lock lock(mutex_);
+  if (allowed) granted_.insert(access);
+  return allowed;
+}
+
 kube::Selection generated_crds() {
   kube::Selection selection = runtime::owned(kube::builtin::crds);
   selection.metadata_only = true;

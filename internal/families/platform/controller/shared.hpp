@@ -1,6 +1,8 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "families/platform/api/transform.hpp"
@@ -22,6 +24,19 @@ struct Settings {
   std::function<Timestamp()> clock = wall_clock;
 };
 
+/// The rights that trimtab was found to hold in the last few seconds. Each change to an instance brings a reconcile of
+/// its Transform, which would otherwise ask dozens of access reviews again.
+class RecentGrants {
+ public:
+  /// `ask` is called unless `access` was granted lately.
+  Result<bool> allows(const std::string& access, const std::function<Result<bool>()>& ask);
+
+ private:
+  std::mutex mutex_;
+  std::set<std::string> granted_;
+  Instant expiry_;
+};
+
 /// Lives as long as the family's declaration.
 struct Shared {
   explicit Shared(Settings given)
@@ -31,6 +46,7 @@ struct Shared {
   Cue cue;
   Lanes lanes;
   Renderer renderer;
+  RecentGrants grants;
 };
 
 /// The metadata of the CRDs that trimtab has made.

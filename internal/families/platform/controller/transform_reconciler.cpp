@@ -247,12 +247,7 @@ class TransformReconcile {
   }
 
   Result<> check_rights() {
-    // Each change to an instance brings a reconcile during a rollout, and asking about rights takes a dozen requests.
-    const Json& granted = kube::find_condition(context_.status(), "RBACConfigured");
-    if (at(context_.status(), "rollout").contains("step") && text_at(granted, "status") == "True" &&
-        integer_at(granted, "observedGeneration") == kube::generation_of(context_.object()))
-      return {};
-    return note_step(context_, "RBACConfigured", "Granted", ensure_rights(context_, shared_.settings, transform_));
+    return note_step(context_, "RBACConfigured", "Granted", ensure_rights(context_, shared_, transform_));
   }
 
   Result<> collect() {
