@@ -72,6 +72,7 @@
 - {groups: [batch], kinds: [Job], health: Job, podSelector: spec.selector, timeToLive: spec.ttlSecondsAfterFinished}
 - {groups: [""], kinds: [Pod], health: Pod}
 - {groups: [""], kinds: [Node], health: Conventions}
+- {groups: [autoscaling], healthyWhen: [{condition: AbleToScale}]}
 - {groups: [policy], kinds: [PodDisruptionBudget], health: Observed}
 
 - groups: [""]

@@ -16,7 +16,7 @@ NS=default
 get_release() {
   git cat-file -e "$release^{commit}" || fail "this clone lacks the commit $release: run git fetch --unshallow"
   mkdir -p "$old/source"
-  git archive $release | tar -x -C "$old/source"
+  git archive "$release" | tar -x -C "$old/source"
   previous=$(readlink -m "${1:-$old/build/trimtab}")
   [[ $# -gt 0 || -x $previous ]] && return
   step "building $release"

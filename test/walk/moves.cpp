@@ -64,7 +64,7 @@ class Walker {
 
   World world_;
   Model model_{world_};
-  std::mt19937 random_;
+  std::mt19937 random_{std::random_device()()};  ///< Each step seeds it anew.
   bool is_at_rest_ = true;
 };
 
@@ -137,8 +137,8 @@ void Walker::edit() {
   const std::string field = Strings{"disk", "disk", "vault", "part", "word", "extra"}[choose(6)];
   const bool is_text = field == "word" || field == "extra";
   Json change;
-  change["spec"][field] = is_text ? (choose(4) == 0 ? Json() : Json(std::to_string(random_())))
-                                  : Json(at(instance, "spec", field) == false);
+  change["spec"][field] = at(instance, "spec", field) == false;
+  if (is_text) change["spec"][field] = choose(4) == 0 ? Json() : Json(std::to_string(random_()));
   std::cout << ' ' << to_text(change);
   if (model_.is_calm()) {
     const Finished tried =

@@ -12,24 +12,21 @@ class Parents {
  public:
   explicit Parents(Reader& reader) : reader_(reader) {}
 
-  bool is_gone(const kube::Ref& parent, const std::string& uid) {
-    const auto is_it = [&](const Json& found) {
-      return !found.is_null() && (uid.empty() || kube::uid_of(found) == uid);
-    };
+  /// By name, since a parent that was restored or made again inherits the children, and may be using them.
+  bool is_gone(const kube::Ref& parent) {
     const Listing& listing = reader_.list({parent.resource, parent.key.ns}, "");
     auto [index, fresh] = indexes_.try_emplace(&listing);
     if (fresh) {
-      for (const Json& each : listing.objects) index->second[kube::key_of(each)] = &each;
+      for (const Json& each : listing.objects) index->second.insert(kube::key_of(each));
     }
-    if (const auto listed = index->second.find(parent.key); listed != index->second.end() && is_it(*listed->second))
-      return false;
+    if (index->second.contains(parent.key)) return false;
     const Json* live = reader_.get(parent, "whether the children of " + parent.resource.full_name() + " have a parent");
-    return live != nullptr && !is_it(*live);
+    return live != nullptr && live->is_null();
   }
 
  private:
   Reader& reader_;
-  std::map<const Listing*, std::map<kube::Key, const Json*>> indexes_;
+  std::map<const Listing*, std::set<kube::Key>> indexes_;
 };
 
 struct Brood {
@@ -77,7 +74,7 @@ void check_orphans(Examination& exam, const std::set<kube::Selection>& places, c
       const kube::Ref parent{kind != nullptr ? kind->resource : resource.value_or(kube::Resource{.kind = mark->kind}),
                              mark->key};
       if (only != nullptr && (parent.resource != only->resource || parent.key != only->ref().key)) continue;
-      if (resource && !parents.is_gone(parent, mark->uid)) continue;
+      if (resource && !parents.is_gone(parent)) continue;
       Brood& brood = orphans[parent.text()];
       brood.children.push_back({place.resource, &child});
       brood.mark = mark->source;

@@ -107,7 +107,7 @@ class Yielding {
 
 /// "Cg==" is a line break, from the days when a `caBundle` could not be empty.
 bool is_placeholder(const Json& value) {
-  return !value.is_null() && (is_blank(value) || value == "" || value == "Cg==");
+  return !value.is_null() && (is_blank(value) || value == Json("") || value == "Cg==");
 }
 
 }  // namespace

@@ -92,7 +92,7 @@ const Kind& Kinds::of(const Json& object) const { return of(kube::group_of(objec
 bool Test::passes(const Json& object) const {
   if (condition.empty()) {
     return std::ranges::any_of(path.values(object), [&](const Json& value) {
-      return is.is_null() ? !value.empty() && value != "" : std::ranges::contains(is, value);
+      return is.is_null() ? !value.empty() && value != Json("") : std::ranges::contains(is, value);
     });
   }
   const Json& found = kube::find_condition(at(object, "status"), condition);

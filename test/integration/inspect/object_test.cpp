@@ -128,6 +128,13 @@ TEST_CASE("children whose parent is gone are named, to keep or to delete, and no
                ContainsSubstring("left") && !ContainsSubstring("hunter2") && !ContainsSubstring("aHVudGVyMg"));
   clinic.mend(secret, 1);
   clinic.await_gone(kube::builtin::secrets, "left");
+
+  // A parent of that name inherits it, and may be using it.
+  clinic.apply(R"({apiVersion: v1, kind: Secret, metadata: {name: inherited, labels: {trimtab.dev/owner-uid: "1"},
+    annotations: {trimtab.dev/owner: SriovNetwork.sriovnetwork.openshift.io/$NS/again}}})");
+  clinic.await_finding("Orphaned");
+  clinic.network("again", "");
+  clinic.await_findings({});
 }
 
 TEST_CASE("a Task is followed to what it lacks, and one that just runs is no finding") {

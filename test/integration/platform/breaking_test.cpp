@@ -23,10 +23,10 @@ class SchemaDice {
   }
 
   void edit(Json& old) {
-    Json* const inner = old.contains("items")                  ? &old["items"]
-                        : old.contains("additionalProperties") ? &old["additionalProperties"]
-                        : old.contains("properties")           ? &old["properties"].front()
-                                                               : nullptr;
+    Json* inner = old.contains("properties") ? &old["properties"].front() : nullptr;
+    for (const char* key : {"items", "additionalProperties"}) {
+      if (old.contains(key)) inner = &old[key];
+    }
     const std::size_t choice = below(10);
     if (inner != nullptr && choice < 4) {
       edit(*inner);

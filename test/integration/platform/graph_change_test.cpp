@@ -184,7 +184,7 @@ TEST_CASE_METHOD(GraphPlatform,
   await_ready(apps, "one");
   want({kept});
   held = await_failure(apps, "one", "DeletionHeld");
-  CHECK_THAT(held, ContainsSubstring("/inner, which holds ConfigMap " + ns() + "/deep"));
+  CHECK_THAT(held, ContainsSubstring("/inner (which holds ConfigMap " + ns() + "/deep"));
   follow(held);
   await_ready(apps, "one");
   CHECK(get(config_maps, "deep").is_null());

@@ -77,6 +77,23 @@ TEST_CASE_METHOD(GuardedPlatform,
   await_gone(volume_claims, "scratch");
 }
 
+TEST_CASE_METHOD(GuardedPlatform,
+                 "a consent that an instance is created with is spent, and one command accepts all holds") {
+  serve();
+  apply(
+      fmt::format("{{apiVersion: {}, kind: App, metadata: {{name: one, namespace: $NS, annotations: {{{}: "
+                  "PersistentVolumeClaim/data}}}}, "
+                  "spec: {{nodes: [{}, {}]}}}}",
+                  apps.api_version(), accept_deletion_annotation, claim_node("data"), login_node));
+  await_ready(apps, "one");
+  patch(apps, "one", "spec: {nodes: [" + login_node + "]}");
+  await_failure(apps, "one", "DeletionHeld");
+  remove(secrets, "login");
+  follow(await_saying("to accept all of that"));
+  await_ready(apps, "one");
+  await_gone(volume_claims, "data");
+}
+
 TEST_CASE_METHOD(GuardedPlatform, "deleting the graph of a living instance deletes nothing") {
   start_database();
   const auto uids = [&] {

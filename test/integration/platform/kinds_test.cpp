@@ -276,6 +276,9 @@ TEST_CASE_METHOD(KnownKinds, "a Job runs once: not again after its TTL or a rest
   remove(secrets, "login");
   follow(await_failure(apps, "one", "AwaitingRestore"));
   finish_run();
+  want({secret_node("login", "password: {generate: {}}"), claim_node("more"),
+        job_node("migrate:1", "dependsOn: [login, more], readyWhen: [{type: Healthy}]", "ttlSecondsAfterFinished: 0")});
+  finish_run();
 }
 
 TEST_CASE_METHOD(KnownKinds, "the items of a list are nodes") {

@@ -269,6 +269,10 @@ std::vector<Node> decode_nodes(const Field& list, const std::string& home) {
       items.refuse(fmt::format("each is a node, and a graph holds at most {}", max_nodes));
       return {};
     }
+    for (const char* key : {"namespace", "labels", "annotations"}) {
+      if (const Field lost = node["object"]["metadata"][key]; lost.present())
+        lost.refuse("belongs on each item of the list");
+    }
     Strings& ids = stand_ins[node["id"].required().text()];
     for (const Field& item : items.items()) {
       const Json own = node_for_item(node.json(), item.json());

@@ -25,6 +25,16 @@ Result<bool> may(const kube::Client& client, const Json& access) {
   return true_at(answer, "status", "allowed");
 }
 
+/// One answer for the whole cluster spares one for each watched namespace.
+Result<bool> holds(const kube::Client& client, const Json& access, RecentGrants& grants) {
+  return grants.allows(to_text(access), [&]() -> Result<bool> {
+    Json everywhere = access;
+    everywhere["namespace"] = "";
+    TRY(const bool wide, everywhere == access ? false : holds(client, everywhere, grants));
+    return wide ? true : may(client, access);
+  });
+}
+
 Result<> remove_role(Context& context, const kube::Resource& kind) {
   const kube::Key key{kind.namespaced ? context.self().key.ns : "", role_name(context.self().key)};
   TRY(const auto role, context.get_live({kind, key}));
@@ -161,7 +171,7 @@ Result<Strings> missing_rights(const kube::Client& client, const runtime::Rules&
       Strings verbs;
       for (const std::string& verb : rule.verbs) {
         access.update({{"verb", verb}, {"name", name}});
-        TRY(const bool allowed, grants.allows(to_text(access), [&] { return may(client, access); }));
+        TRY(const bool allowed, holds(client, access, grants));
         if (!allowed) verbs.push_back(verb);
       }
       if (verbs.empty()) continue;

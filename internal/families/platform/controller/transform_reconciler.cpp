@@ -75,7 +75,7 @@ class TransformReconcile {
 
   void set_status(const char* field, Json value) {
     context_.status().erase(field);
-    if (!value.empty() && value != 0 && value != "") context_.status()[field] = std::move(value);
+    if (!value.empty() && value != 0 && value != Json("")) context_.status()[field] = std::move(value);
   }
 
   /// Notes which revisions the instances are at, and how many a restore must bring. While trimtab may not read them,

@@ -44,6 +44,10 @@ constexpr const char* concrete_parts = R"cue(
             if json.Marshal(trimtabCheck.holds) != _|_ {holds: trimtabCheck.holds}
             if json.Marshal(trimtabCheck.failed) != _|_ {failed: trimtabCheck.failed}
             if json.Marshal(trimtabCheck.message) != _|_ {message: trimtabCheck.message}
+            let trimtabKeys = [for trimtabName, _ in trimtabCheck {trimtabName}]
+            if json.Marshal(trimtabKeys) != _|_ for trimtabName in trimtabKeys {
+              if trimtabName !~ "^(type|holds|failed|message)$" {(trimtabName): null}
+            }
           }
         }]}
       }}

@@ -62,10 +62,11 @@ bool is_plain_word(std::string_view token) {
   });
 }
 
-std::string list_of(const std::vector<Hold>& holds) {
+template <class T, class Name>
+std::string list_of(const std::vector<T>& objects, const Name& name_of_one) {
   Strings names;
-  for (const Hold& hold : holds | std::views::take(max_objects_named)) names.push_back(hold.ref.text() + hold.detail);
-  if (holds.size() > names.size()) names.push_back(fmt::format("{} more", holds.size() - names.size()));
+  for (const T& each : objects | std::views::take(max_objects_named)) names.push_back(name_of_one(each));
+  if (objects.size() > names.size()) names.push_back(fmt::format("{} more", objects.size() - names.size()));
   return join(names, " and ");
 }
 
@@ -81,16 +82,15 @@ std::string accept_command(const std::vector<Hold>& holds, const kube::Ref& user
   return annotate_command(user, fmt::format("{}={}", accept_deletion_annotation, join(tokens, ",")));
 }
 
-std::string describe_alike(const std::vector<Hold>& holds, const kube::Ref& user, const Consent& consent) {
-  const std::string objects = list_of(holds);
+std::string describe_alike(const std::vector<Hold>& holds, const kube::Ref& user, const std::string& to_accept) {
+  const std::string objects = list_of(holds, [](const Hold& hold) { return hold.ref.text() + hold.detail; });
   const kube::Ref& first = holds.front().ref;
   switch (holds.front().why) {
     case Hold::Why::Guarded:
-      return fmt::format("the deletion of {} is held, since data could be lost. To accept it: {}", objects,
-                         accept_command(holds, user, consent));
+      return fmt::format("the deletion of {} is held, since data could be lost. To accept it: {}", objects, to_accept);
     case Hold::Why::Disrupts:
       return fmt::format("the replacement of {} is held, since all its pods would stop at once. To accept it: {}",
-                         objects, accept_command(holds, user, consent));
+                         objects, to_accept);
     case Hold::Why::Protected:
       return fmt::format("data could be lost with {}. To delete that too: {}; to leave it for a successor: {}", objects,
                          annotate_command(user, fmt::format("{}=off", deletion_protection_annotation)),
@@ -103,10 +103,10 @@ std::string describe_alike(const std::vector<Hold>& holds, const kube::Ref& user
           is_plain_word(first.key.name) ? first.key.name : "NAME");
     case Hold::Why::Missing:
       return fmt::format("{} {} existed before and cannot be found. Restore it, or go on without its data: {}", objects,
-                         holds.size() == 1 ? "has" : "have", accept_command(holds, user, consent));
+                         holds.size() == 1 ? "has" : "have", to_accept);
     case Hold::Why::LosesValue:
       return fmt::format("a generated value would be lost from {}. Put it back, or accept that: {}", objects,
-                         accept_command(holds, user, consent));
+                         to_accept);
   }
   std::unreachable();
 }
@@ -142,7 +142,7 @@ Verdict judge(const Candidate& candidate, Cause cause, const Consent& consent) {
   const Entry& entry = candidate.entry;
   const bool disrupts = cause == Cause::Replacement && !candidate.unfollowable.empty();
   const bool orphans = cause == Cause::Replacement && candidate.readopts_pods && !disrupts;
-  const Permit permit(entry.ref, candidate.uid, orphans);
+  Permit permit(entry.ref, candidate.uid, orphans);
   if (entry.policy == Deletion::Orphan || candidate.marked == Deletion::Orphan) return Release();
 
   // A nested instance that is being deleted has lost nothing yet: it waits for this verdict.
@@ -162,7 +162,10 @@ Verdict judge(const Candidate& candidate, Cause cause, const Consent& consent) {
   };
   if (!guarded_itself && contents.empty()) return allow({});
 
-  const std::string detail = contents.empty() ? "" : ", which holds " + contents.front().ref.text();
+  const std::string detail =
+      contents.empty()
+          ? ""
+          : fmt::format(" (which holds {})", list_of(contents, [](const Content& each) { return each.ref.text(); }));
   const auto hold = [&](Hold::Why why) { return hold_on(why, entry.ref, candidate.uid, consent, detail); };
   if (cause != Cause::Teardown) {
     if (candidate.unproven) return hold(Hold::Why::Unproven);
@@ -190,8 +193,17 @@ std::optional<std::variant<Acceptance, Hold>> judge_loss(const Entry& entry, Hol
 std::string describe(const std::vector<Hold>& holds, const kube::Ref& user, const Consent& consent) {
   std::map<Hold::Why, std::vector<Hold>> by_reason;
   for (const Hold& hold : holds) by_reason[hold.why].push_back(hold);
+  // Two commands would overwrite each other.
+  std::vector<Hold> acceptable = holds;
+  std::erase_if(acceptable,
+                [](const Hold& hold) { return hold.why == Hold::Why::Protected || hold.why == Hold::Why::Unproven; });
+  const std::string command = acceptable.empty() ? "" : accept_command(acceptable, user, consent);
+  const bool is_shared =
+      std::ranges::any_of(acceptable, [&](const Hold& hold) { return hold.why != acceptable.front().why; });
   Strings sentences;
-  for (const auto& alike : by_reason | std::views::values) sentences.push_back(describe_alike(alike, user, consent));
+  for (const auto& alike : by_reason | std::views::values)
+    sentences.push_back(describe_alike(alike, user, is_shared ? "see below" : command));
+  if (is_shared) sentences.push_back("to accept all of that: " + command);
   return join(sentences, "; ");
 }
 

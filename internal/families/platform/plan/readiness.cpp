@@ -34,7 +34,8 @@ Result<Unmet> unmet_health(const Health& health) {
 
 Result<Unmet> unmet_expression(const ReadyWhen& check, const Json& live) {
   if (!check.holds && !check.failed)
-    return check.message.empty() ? "its readyWhen expression does not hold" : check.message;
+    return check.message.empty() ? "its readyWhen expression does not hold, or uses a value that is not set"
+                                 : check.message;
   if (!check.judged_on.empty() && check.judged_on != edition_of(live))
     return "its readyWhen expression has not yet seen the latest change";
   if (lags(at(live, "status"), live)) return Health::not_yet_observed().message;

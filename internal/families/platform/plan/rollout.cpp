@@ -171,7 +171,7 @@ RolloutDecision decide_rollout(const RolloutPolicy& policy, Rollout rollout, con
 
 Result<std::string> revision_for(const Json& transform, const Json& instance, const std::string& graph_revision) {
   const Json& status = at(transform, "status");
-  const std::string latest = text_at(status, "resolvedCueRef", "digest");
+  std::string latest = text_at(status, "resolvedCueRef", "digest");
   std::string wanted = kube::annotation_of(instance, pin_annotation);
   const bool pinned = !wanted.empty();
   if (pinned && !is_digest(wanted))

@@ -17,7 +17,7 @@ constexpr std::size_t max_pods_read = 10;
 
 Json versions_without_status(Json crd) {
   Json names = Json::array();
-  for (const Json& version : at(crd, "spec", "versions")) {
+  for (const Json& version : crd["spec"]["versions"]) {
     if (!runtime::has_status(crd, text_at(version, "name"))) names.push_back(at(version, "name"));
   }
   return names;
@@ -59,7 +59,8 @@ Result<> explain_claim(runtime::Context& context, const Json& claim, Assessment&
   const Json& status = at(claim, "status");
   if (kube::condition_holds(status, "FileSystemResizePending")) assessment.lets_dependents_start = true;
   const Json& name = at(claim, "spec", "storageClassName");
-  if (text_at(status, "phase") == "Bound" || name == "" || !text_at(claim, "spec", "volumeName").empty()) return {};
+  if (text_at(status, "phase") == "Bound" || name == Json("") || !text_at(claim, "spec", "volumeName").empty())
+    return {};
   if (name.is_null()) {
     assessment.unmet = "the claim is not bound: it names no StorageClass, and the cluster has no default one";
     return {};

@@ -292,16 +292,18 @@ class Execution {
     if (keep == nullptr) outdated_.erase(node.id);
     // No dependent may put data into it before the status knows that it has existed.
     const auto needs_it = [&](const Node& other) { return std::ranges::contains(other.depends_on, node.id); };
-    const bool is_anew = loses_data && uid != entry.uid;
-    if (is_anew) {
+    const bool is_empty = uid.empty() ? entry.guarded && written.applied.effect != runtime::Effect::Adopted
+                                      : loses_data && uid != entry.uid;
+    bool reruns = false;
+    if (is_empty) {
       const auto dependents = dependents_of(graph_.nodes, {node.id}, max_nodes + 1);
-      for (const std::string& id : dependents.at(node.id)) run_again(id);
+      for (const std::string& id : dependents.at(node.id)) reruns |= run_again(id);
     }
-    if (is_anew || (entry.guarded && uid.empty() && std::ranges::any_of(graph_.nodes, needs_it))) {
+    if (reruns || (entry.guarded && uid.empty() && std::ranges::any_of(graph_.nodes, needs_it))) {
       context_.checkpoint();
       return Waiting{.message = "it is being recorded", .has_object = true};
     }
-    TRY(const NodeState state, assess(node, entry.ref, {written.applied.object}, facts));
+    TRY(NodeState state, assess(node, entry.ref, {written.applied.object}, facts));
     if (keep != nullptr) return Waiting{keep->why};
     TRY_VOID(record_run(node, entry, written.applied.object, facts));
     TRY(const std::string under_way,
@@ -361,7 +363,7 @@ class Execution {
       if (assessment.unmet) break;
     }
     if (assessment.lets_dependents_start && facts.awaited.empty()) settled_.insert(node.id);
-    if (assessment.failure) return Result<NodeState>(std::in_place, *assessment.failure);
+    if (assessment.failure) return NodeState(*assessment.failure);
     if (assessment.unmet) return Waiting{.message = *assessment.unmet, .has_object = true};
     return Ready();
   }

@@ -14,7 +14,7 @@ namespace {
 class NodeWriter {
  public:
   NodeWriter(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Graph& graph,
-             const Node& node, Entry& entry, const Json& known, const NodeStep& step)
+             const Node& node, Entry& entry, Json known, const NodeStep& step)
       : state_(state),
         context_(state.context),
         options_(options),
@@ -22,7 +22,7 @@ class NodeWriter {
         graph_(graph),
         node_(node),
         entry_(entry),
-        known_(known),
+        known_(std::move(known)),
         kind_(context_.kinds().of(entry.ref.resource)),
         keeps_(std::holds_alternative<Keep>(step)),
         anew_(!keeps_ && std::get<Apply>(step).anew),
@@ -42,7 +42,7 @@ class NodeWriter {
     // Until its end is recorded, nothing may take it away.
     kind_.time_to_live.erase(object_);
     if (anew_ && !kube::is_deleting(known_)) return replace();
-    if (is_secret(object_) && !(policy_.create_only && !known_.is_null())) {
+    if (is_secret(object_) && (!policy_.create_only || known_.is_null())) {
       TRY(const std::string lost_key, fill());
       const auto loss = lost_key.empty()
                             ? std::nullopt

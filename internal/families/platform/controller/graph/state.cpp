@@ -86,6 +86,10 @@ void GraphState::seed(const GraphOptions& options) {
   if (!is_seeded(context.object(), user)) {
     const Json recorded = is_generated(context.object()) ? runtime::recalled_status(user, instance_record()) : status;
     spent.append_range(strings_of(at(recorded, "spentConsents")));
+    // A name that a new instance is created with was meant for an object of its predecessor.
+    if (!recorded.contains("guardedObjects") &&
+        std::ranges::none_of(inventory | std::views::values, &Entry::has_existed))
+      spent.append_range(Consent::of(user, {}).tokens);
     if (!status.contains("jobRuns")) runs = Runs(recorded);
     for (auto& [name, entry] : read_guarded(recorded)) {
       if (!options.permit(entry.ref, {})) continue;
