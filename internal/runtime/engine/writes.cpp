@@ -24,6 +24,11 @@ void Context::State::wrote(std::string_view verb, const kube::Ref& ref, Json& re
     confirmed = true;
     gone = kube::is_finalized(reply);
     current["metadata"] = at(reply, "metadata");
+    // For a moment after a CRD has changed, a watch still prunes objects by the old schema.
+    if (at(reply, "spec") != at(current, "spec")) {
+      stale = true;
+      requeue_after(0ms);
+    }
   }
 }
 
@@ -72,9 +77,11 @@ Result<> Context::State::store_metadata(TextMap annotations, bool with_finalizer
     Json& finalizers = change["metadata"]["finalizers"] = at(current, "metadata", "finalizers");
     finalizers.push_back(controller.finalizer);
   }
-  if (!change.is_null())
-    TRY_VOID(patch(self, current, std::move(change), lacks_finalizer ? "finalizer added" : "annotations changed"));
-  return {};
+  if (change.is_null()) return {};
+  TRY(const Json reply,
+      patch(self, current, std::move(change), lacks_finalizer ? "finalizer added" : "annotations changed"));
+  if (at(reply, "spec") == at(current, "spec")) return {};
+  return Error{.reason = kube::reasons::conflict, .message = self.text() + " has changed", .http_status = 409};
 }
 
 Result<Json> Context::State::patch(const kube::Ref& ref, const Json& seen, Json change, std::string_view why,

@@ -363,7 +363,7 @@ class Execution {
       if (assessment.unmet) break;
     }
     if (assessment.lets_dependents_start && facts.awaited.empty()) settled_.insert(node.id);
-    if (assessment.failure) return NodeState(*assessment.failure);
+    if (assessment.failure) return *assessment.failure;
     if (assessment.unmet) return Waiting{.message = *assessment.unmet, .has_object = true};
     return Ready();
   }
