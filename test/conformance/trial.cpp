@@ -74,8 +74,10 @@ class Trial {
       const auto sent = guarded([&] { return send(object.patch(attempt)); });
       if (sent) return std::optional<Json>(*sent);
       // The server answers 500 to an apply that does not fit its schema, which is a refusal too.
-      if (sent.error().http_status >= 500 && !sent.error().message.contains("failed to create typed patch object"))
-        return sent.error();
+      const std::string& message = sent.error().message;
+      const bool is_misfit =
+          message.contains("failed to create typed patch object") || message.contains("to proper version");
+      if (sent.error().http_status >= 500 && !is_misfit) return sent.error();
     }
     return std::nullopt;
   }

@@ -81,7 +81,7 @@ class InstanceStory : public Story {
       if (auto record = parse_json(kube::annotation_of(object, "trimtab.dev/record")))
         object["metadata"]["annotations"]["trimtab.dev/record"] = *std::move(record);
     }
-    return portray(painted, facts, {.fields = {"password", "url"}});
+    return portray(painted, facts, {.fields = {"password", "url", "encrypted"}});
   }
 
  private:

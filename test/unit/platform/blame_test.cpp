@@ -115,8 +115,7 @@ TEST_CASE("a node whose readiness is still open is made, and is not ready") {
   const auto node = [&](const std::string& observed) {
     return must(trial.render("spec: {}, observed: " + observed))["nodes"][0];
   };
-  const Json unready =
-      yaml("{id: a, object: {kind: A}, readyWhen: [{type: Exists}, {type: Expression, holds: false}]}");
+  const Json unready = yaml("{id: a, object: {kind: A}, readyWhen: [{type: Exists}, {type: Expression}]}");
   CHECK(node("{}") == unready);
   CHECK(node("{a: {status: {}}}") == unready);
   CHECK(node("{a: {status: {ready: 2}}}")["readyWhen"][1]["holds"] == true);

@@ -24,6 +24,8 @@ Candidate candidate_that(const std::string& words) {
   for (const std::string& word : split(words, ' ')) {
     if (word == "data") candidate.holds_data = candidate.entry.guarded = true;
     if (word == "stripped") candidate.entry.guarded = true;
+    if (word == "readopts") candidate.readopts_pods = true;
+    if (word == "unfollowable") candidate.unfollowable = "spec.selector";
     if (word == "unproven") candidate.unproven = true;
     if (word == "instance") candidate.is_instance = candidate.holds_data = true;
     if (word == "terminating") candidate.presence = Presence::Terminating;
@@ -56,6 +58,11 @@ TEST_CASE("the gate lets an object go only as its policy and its user allow") {
       {"", Teardown, "", "permit"},
       {"data", Prune, "", "hold"},
       {"data", Replacement, "", "hold"},
+      {"data readopts", Replacement, "", "acceptance"},
+      {"data readopts accepted", Replacement, "", "permit"},
+      {"data readopts policy=Confirm", Replacement, "", "hold"},
+      {"readopts unfollowable", Replacement, "", "hold"},
+      {"readopts unfollowable", Replacement, "uid", "acceptance"},
       {"data", Teardown, "", "hold"},
       {"stripped", Prune, "", "hold"},
       {"data policy=Delete", Prune, "", "permit"},
@@ -158,6 +165,11 @@ TEST_CASE("a node is made, kept as it is or held by what is known of it") {
       {"kept exists applied", "", "apply"},
       {"kept", "", "wait"},
       {"unseen exists", "", "keep"},
+      {"job existed", "", "apply"},
+      {"job existed completed", "", "ready"},
+      {"job awaits applied", "", "wait"},
+      {"job awaits applied exists outdated", "", "wait"},
+      {"job awaits applied exists", "", "apply"},
   }));
   CAPTURE(words, consent);
   const auto has = [&](const char* word) { return std::ranges::contains(split(words, ' '), word); };
@@ -165,9 +177,15 @@ TEST_CASE("a node is made, kept as it is or held by what is known of it") {
                     .guarded = has("guarded"),
                     .uid = has("existed") ? "uid" : "",
                     .accepted = has("accepted")};
-  const NodeFacts facts{has("awaits") ? Strings{"other"} : Strings(), has("applied"), has("exists"), has("kept"),
-                        has("unseen")};
-  CHECK(Strings{"wait", "hold", "acceptance", "read", "apply", "keep"}.at(
+  const NodeFacts facts{has("awaits") ? Strings{"other"} : Strings(),
+                        has("applied"),
+                        has("exists"),
+                        has("kept"),
+                        has("unseen"),
+                        has("job"),
+                        has("completed"),
+                        has("outdated")};
+  CHECK(Strings{"ready", "wait", "hold", "acceptance", "read", "apply", "keep"}.at(
             plan_node({}, &entry, facts, consent_of(consent)).index()) == expected);
 }
 
