@@ -7,12 +7,14 @@ step "the example APIs install with the rights that trimtab rbac prints"
 mkdir -m 777 "$WORK/volume"
 cp -r test/e2e/postgres "$WORK/server"
 root=$WORK/server/root
-mkdir -p "$root"/{etc,opt/postgres/{bin,lib,share}}
-cp "$E2E_CACHE"/env/bin/{initdb,postgres,psql} "$root/opt/postgres/bin"
-cp "$E2E_CACHE"/env/lib/{dict_snowball,plpgsql}.so "$root/opt/postgres/lib"
-cp -rL "$E2E_CACHE"/env/share/{extension,timezonesets,tsearch_data,postgres*,pg_*,*.sql,sql_features.txt} "$root/opt/postgres/share"
+prefix=$root$E2E_CACHE/env # the programs have this path compiled in
+mkdir -p "$root"/{etc,opt} "$prefix"/{bin,lib,share}
+ln -s "$E2E_CACHE/env" "$root/opt/postgres"
+cp "$E2E_CACHE"/env/bin/{initdb,postgres,psql} "$prefix/bin"
+cp "$E2E_CACHE"/env/lib/{dict_snowball,plpgsql}.so "$prefix/lib"
+cp -rL "$E2E_CACHE"/env/share/{extension,zoneinfo,timezonesets,tsearch_data,postgres*,pg_*,*.sql,sql_features.txt} "$prefix/share"
 for library in $(ldd "$E2E_CACHE"/env/bin/{initdb,postgres,psql} | grep -v ':$' | grep -o '/[^ ]*' | sort -u); do
-  if [[ $library == "$E2E_CACHE"/* ]]; then cp -L "$library" "$root/opt/postgres/lib"; else cp -L --parents "$library" "$root"; fi
+  if [[ $library == "$E2E_CACHE"/* ]]; then cp -L "$library" "$prefix/lib"; else cp -L --parents "$library" "$root"; fi
 done
 echo postgres:x:999:999::/tmp:/bin/sh >"$root/etc/passwd"
 build_image localhost/database:e2e "$WORK/server"
