@@ -4,11 +4,11 @@ delete_objects() {
   kubectl delete "$(basename -a "${crds[@]}" | paste -sd,)" --all --all-namespaces --timeout 120s >/dev/null
 }
 
-# All that is left, but for what Kubernetes puts in every namespace.
+# All that is left, but for what Kubernetes puts in every namespace, and the key that seals what may outlive trimtab.
 remains() {
   kubectl get clusterroles,clusterrolebindings,validatingwebhookconfigurations -o name | grep trimtab || true
   kubectl -n "$SYSTEM" get all,secrets,configmaps,serviceaccounts,roles,rolebindings,leases,pdb,networkpolicies -o name |
-    grep -vxE 'serviceaccount/default|configmap/kube-root-ca.crt' || true
+    grep -vxE 'serviceaccount/default|configmap/kube-root-ca.crt|secret/trimtab-checksum-key' || true
 }
 
 step "the namespaces of the earlier scenarios go away"
