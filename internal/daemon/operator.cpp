@@ -36,7 +36,10 @@ Result<> check_settings(const OperatorSettings& settings) {
 
 Profile own_profile(const kube::Client& client, const Families& families, const Strings& running,
                     const OperatorSettings& settings) {
-  const Json identity = kube::own_identity(client).value_or(Json());  // no reason not to lead
+  // It is asked once for each term, and doctor needs it. Still, having no answer is no reason not to lead.
+  Json identity;
+  for (int attempt = 0; attempt < 3 && identity.is_null(); ++attempt)
+    identity = kube::own_identity(client).value_or(Json());
   Profile profile{.families = running,
                   .namespaces = settings.manager.namespaces,
                   .user = text_at(identity, "username"),
