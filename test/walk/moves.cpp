@@ -134,7 +134,10 @@ void Walker::take(const Step& step) {
 void Walker::edit() {
   const Json instance = pick({"App/"});
   if (instance.is_null()) return;
-  const std::string field = Strings{"disk", "disk", "vault", "part", "word", "extra"}[choose(6)];
+  // A field that only one version has must often be in use by the time that version is left.
+  const std::string field = has_field(world_.version, "extra") && choose(3) > 0
+                                ? "extra"
+                                : Strings{"disk", "disk", "vault", "part", "word", "extra"}[choose(6)];
   const bool is_text = field == "word" || field == "extra";
   Json change;
   change["spec"][field] = at(instance, "spec", field) == false;
