@@ -40,6 +40,7 @@ Result<int> print_diff(DiffOptions options) {
       platform::diff_fleet(client, cue, drafts.all.front(), drafts.instances, options.fleet));
   const bool coloured = isatty(STDOUT_FILENO) != 0 && !environment_variable("NO_COLOR");
   std::cout << (options.output == "json" ? to_text(report.json(), 2) + "\n" : report.text(coloured));
+  if (report.is_refused()) return invalid("the cluster would refuse this change");
   return report.has_differences() ? 1 : 0;
 }
 
@@ -60,7 +61,8 @@ daemon::Subcommand diff() {
       {"--kubeconfig", &options->cluster.kubeconfig, "Default: as kubectl finds it"},
       {"--context", &options->cluster.context, "Default: the current one"}});
   return {"diff",
-          "Show what a Transform would change in its live instances. Exits with 1 if anything, and 2 on an error",
+          "Show what a Transform would change in its live instances. Exits with 1 if anything, and 2 on an error or a "
+          "refusal",
           flags, [options] { return print_diff(*options); }, 2};
 }
 

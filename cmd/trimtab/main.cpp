@@ -33,6 +33,8 @@ int main(int argc, char** argv) {
       cmd::task_logs(),    cmd::refresh_token(),
       cmd::version(),      cmd::manifests(families),
   };
+  subcommands.push_back(cmd::schema());
+  subcommands.append_range(cmd::rollout());
   subcommands.push_back(cmd::completion(subcommands));
   subcommands.push_back(cmd::reference(subcommands));
   return daemon::run_command_line(subcommands, argc, argv);

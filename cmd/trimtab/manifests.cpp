@@ -1,3 +1,5 @@
+#include "families/platform/cli/manifests.hpp"
+
 #include <algorithm>
 #include <iostream>
 #include <ranges>
@@ -5,9 +7,12 @@
 #include "admission/registration.hpp"
 #include "base/yaml.hpp"
 #include "daemon/operator.hpp"
+#include "families/platform/api/names.hpp"
+#include "families/platform/api/transform.hpp"
 #include "kube/builtin.hpp"
 #include "kube/names.hpp"
 #include "subcommands.hpp"
+#include "support/argocd.hpp"
 #include "support/embedded.hpp"
 
 namespace trimtab::cmd {
@@ -22,6 +27,9 @@ struct InstallOptions {
   Strings families;
   bool crds_only = false;
   bool outside = false;
+  bool argocd = false;
+  Strings files;
+  kube::ConfigChoice cluster;
 };
 
 /// The objects of deploy/, less those from the chart's templates/<family>/ of a family that is left out.
@@ -77,6 +85,8 @@ void fit_to_families(std::vector<Json>& objects, const daemon::Declarations& dec
 
 bool is_for_access(const Json& object) {
   const std::string kind = text_at(object, "kind");
+  // Users get their roles only where the webhook checks what they write.
+  if (to_text(at(object, "metadata", "labels")).contains("rbac.authorization.k8s.io/aggregate-to-")) return false;
   return kind == "Namespace" || kind == "ServiceAccount" || kind.contains("Role");
 }
 
@@ -118,23 +128,61 @@ Result<std::vector<Json>> install_objects(const daemon::Families& families, Inst
   return objects;
 }
 
+/// Those of the files or, if there are none, of the cluster.
+Result<std::vector<Json>> transforms_to_cover(const InstallOptions& options) {
+  std::vector<Json> found;
+  for (const std::string& path : options.files) {
+    TRY(const auto manifests, platform::read_manifests(path));
+    for (const auto& [file, object] : manifests) {
+      if (text_at(object, "kind") == platform::transforms.kind) found.push_back(object);
+    }
+  }
+  if (!options.files.empty() && found.empty()) return invalid(join(options.files, ", ") + " holds no Transform");
+  if (!options.files.empty()) return found;
+  const auto client = kube::Client::open(options.cluster);
+  auto listed = client ? client->list({platform::transforms}) : client.error();
+  if (!listed)
+    std::cerr << "warning: generated kinds are left out; give their Transforms with -f: " << listed.error().message
+              << '\n';
+  return std::move(listed).value_or(found);
+}
+
+Result<std::vector<Json>> argocd_objects(const daemon::Families& families, const InstallOptions& options) {
+  if (options.crds_only || options.outside || !options.image.empty())
+    return invalid("--argocd prints only health checks, and so goes with none of --crds, --outside and --image");
+  TRY(const auto declarations, daemon::declare(families, options.families, {options.ns}));
+  std::vector<kube::Resource> kinds;
+  for (const auto& [name, declaration] : declarations)
+    kinds.append_range(declaration.controllers | std::views::transform(&runtime::Controller::resource));
+  TRY(const auto transforms, transforms_to_cover(options));
+  for (const Json& transform : transforms) kinds.push_back(platform::transform_as_far_as_valid(transform).instances);
+  return std::vector<Json>(1, argocd_health_checks(kinds));
+}
+
 }  // namespace
 
 daemon::Subcommand manifests(const daemon::Families& families) {
   const auto options = std::make_shared<InstallOptions>();
-  return {"manifests",
-          "Print the CRDs and the whole install, for `kubectl apply --server-side -f -`",
-          {{"--image", &options->image, "trimtab's image. Default: that of the chart"},
-           {"-n,--namespace", &options->ns, "The namespace to install it in"},
-           {"--controllers", &options->families, "The families to install. Default: all but vm"},
-           {"--crds", &options->crds_only, "Print only the CRDs"},
-           {"--outside", &options->outside,
-            "Leave out the Deployment and the webhook, for a `trimtab run` outside the cluster"}},
-          [options, &families]() -> Result<int> {
-            TRY(const std::vector<Json> objects, install_objects(families, *options));
-            for (const Json& object : objects) std::cout << "---\n" << to_yaml(object);
-            return 0;
-          }};
+  return {
+      "manifests",
+      "Print the CRDs and the whole install, for `kubectl apply --server-side -f -`",
+      {{"--image", &options->image, "trimtab's image. Default: that of the chart"},
+       {"-n,--namespace", &options->ns, "The namespace to install it in"},
+       {"--controllers", &options->families, "The families to install. Default: all but vm"},
+       {"--crds", &options->crds_only, "Print only the CRDs"},
+       {"--outside", &options->outside,
+        "Leave out the Deployment and the webhook, for a `trimtab run` outside the cluster"},
+       {"--argocd", &options->argocd, "Print only Argo CD's health checks, as a patch for its ConfigMap argocd-cm"},
+       {"-f,--filename", &options->files, "For --argocd: the Transforms whose kinds to cover. Default: the cluster's"},
+       {"--kubeconfig", &options->cluster.kubeconfig, "For --argocd. Default: as kubectl finds it"},
+       {"--context", &options->cluster.context, "For --argocd. Default: the current one"}},
+      [options, &families]() -> Result<int> {
+        if (!options->argocd && !options->files.empty()) return invalid("-f is only for --argocd");
+        TRY(const std::vector<Json> objects,
+            options->argocd ? argocd_objects(families, *options) : install_objects(families, *options));
+        for (const Json& object : objects) std::cout << "---\n" << to_yaml(object);
+        return 0;
+      }};
 }
 
 }  // namespace trimtab::cmd

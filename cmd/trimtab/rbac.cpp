@@ -20,6 +20,7 @@ struct RbacOptions {
 Result<std::string> roles_for(const Json& object, const RbacOptions& options) {
   TRY(platform::Transform transform, platform::transform_of(object));
   if (transform.key.ns.empty()) transform.key.ns = options.ns.empty() ? "default" : options.ns;
+  if (const auto doubt = platform::doubt_about_plural(object)) std::cerr << "warning: " << *doubt << '\n';
   if (transform.managed.empty()) {
     std::cerr << "warning: Transform " << transform.key.text()
               << " lists no managedResources, so its role covers only the instances\n";
@@ -32,8 +33,11 @@ Result<std::string> roles_for(const Json& object, const RbacOptions& options) {
   }
   const Json subject = {{"kind", "ServiceAccount"}, {"namespace", options.account.ns}, {"name", options.account.name}};
   std::string printed;
-  for (const auto& role : platform::build_roles(transform, subject, platform::impersonation_rules(transform)))
-    printed += "---\n" + to_yaml(role.object);
+  for (auto& [resource, role] : platform::build_roles(transform, subject, platform::RoleMaker::Administrator)) {
+    // Argo CD then makes it before the Transform, and deletes it after.
+    role["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"] = "-2";
+    printed += "---\n" + to_yaml(role);
+  }
   for (const Json& role : platform::build_user_roles(transform)) printed += "---\n" + to_yaml(role);
   return printed;
 }

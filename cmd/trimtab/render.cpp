@@ -31,8 +31,8 @@ void print_objects(const Json& objects, const std::string& format) {
 
 void print_crds(const std::vector<platform::Draft>& drafts, const std::string& format) {
   Json crds = Json::array();
-  for (const auto& [transform, module, kinds] : drafts)
-    crds.push_back(platform::build_crd(transform, module.schema, module.status_schema));
+  for (const platform::Draft& draft : drafts)
+    crds.push_back(platform::build_crd(draft.transform, draft.module.schema, draft.module.status_schema));
   if (crds.size() > 1) {
     print_objects(crds, format);
   } else {

@@ -17,6 +17,8 @@ daemon::Subcommand rbac();
 daemon::Subcommand init();
 daemon::Subcommand render();
 daemon::Subcommand diff();
+daemon::Subcommand schema();
+std::vector<daemon::Subcommand> rollout();
 daemon::Subcommand spawn();
 daemon::Subcommand receive();
 daemon::Subcommand task_run();

@@ -29,6 +29,9 @@ struct Case {
   kube::Client client;  ///< With the user's rights, and read-only.
   /// Another object, read once for all cases: null if there is none, and a null pointer if it cannot be read.
   std::function<const Json*(const kube::Ref&)> read;
+  std::vector<const Json*> children;  ///< Without their bulk.
+  /// Whether the API server has the resource with that `full_name`.
+  std::function<bool(const std::string&)> is_served;
 };
 
 /// What a family's own check has found about an object.
@@ -37,6 +40,7 @@ struct Symptom {
   std::string cause;
   std::vector<Fix> fixes;
   bool is_problem = false;  ///< Else a warning.
+  Strings explains;         ///< It is the cause behind any other object's message that has all these words.
 };
 
 /// Rights that the operator needs for one object's sake.
@@ -68,7 +72,13 @@ struct Generator {
   std::string instance_finalizer;
   /// In the instance's namespace or, below one that is cluster-scoped, in the generator's.
   kube::Resource instance_child;
+  std::function<std::string(const kube::Ref& instance)> instance_child_name;
   Check instance_check;
+  std::function<std::vector<Fix>(const Case&)> instance_remedies;
+  /// Reasons with which an instance fails for a fault of the generator's.
+  std::vector<Reason> own_faults;
+  /// For such a fault, or one that all its instances share.
+  std::function<std::vector<Fix>(const Shell&, const kube::Ref& generator)> mend;
 };
 
 /// Every member but `resource` may be left out, and so may a kind.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kube/client.hpp"
+
 namespace trimtab::daemon {
 namespace {
 
@@ -36,6 +38,10 @@ std::string Shell::kubectl(const char* verb, const kube::Ref& ref, const Strings
   return kubectl(std::move(words));
 }
 
+std::string Shell::mark(const char* verb, const kube::Ref& ref, const std::string& change) const {
+  return kubectl(verb, ref, {std::string("--field-manager=") + kube::users_field_manager, "--overwrite", change});
+}
+
 std::string Shell::json_patch(const kube::Ref& ref, const Json& operations) const {
   return kubectl("patch", ref, {"--type", "json", "-p", to_text(operations)});
 }
@@ -61,7 +67,7 @@ std::string Shell::trimtab(Strings words) const {
 
 std::string Shell::doctor(Strings words) const {
   words.insert(words.begin(), "doctor");
-  return trimtab(aimed(std::move(words), "--context"));
+  return trimtab_here(std::move(words));
 }
 
 std::optional<kube::Key> account_of(const std::string& user) {

@@ -26,12 +26,16 @@ class Shell {
   std::string kubectl(Strings words) const;
   /// `kubectl VERB kind/name -n NAMESPACE MORE...`
   std::string kubectl(const char* verb, const kube::Ref& ref, const Strings& more = {}) const;
+  /// `kubectl annotate` or `kubectl label`, under a manager's name whose fields Flux leaves alone.
+  std::string mark(const char* verb, const kube::Ref& ref, const std::string& change) const;
   std::string json_patch(const kube::Ref& ref, const Json& operations) const;
   /// Binds a Role, or a ClusterRole if `role` has no namespace, to a user or a service account's user name.
   std::string bind(const kube::Key& role, const std::string& binding, const std::string& user) const;
   std::string helm(Strings words) const;
   /// For a subcommand that only prints.
   std::string trimtab(Strings words) const;
+  /// For one that reaches the cluster.
+  std::string trimtab_here(Strings words) const { return trimtab(aimed(std::move(words), "--context")); }
   std::string doctor(Strings words) const;
 
  private:

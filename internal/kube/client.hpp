@@ -17,6 +17,8 @@ namespace trimtab::kube {
 /// The API server stores objects nested up to 10,000 deep, and one of them must not spoil the list that it is in.
 inline constexpr std::size_t max_stored_nesting = 10'016;
 inline constexpr const char* default_field_manager = "trimtab";
+/// Of the marks that users set by trimtab's commands. Flux removes whatever a manager named kubectl holds.
+inline constexpr const char* users_field_manager = "trimtab-cli";
 
 inline constexpr Duration watch_grace = 5s;
 

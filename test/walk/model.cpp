@@ -92,8 +92,24 @@ void Model::check_at_rest(const Objects& objects) {
     if (!became_true([&] { return (difference = difference_from_render(name)).empty(); }, 30s))
       FAIL(name << " is Ready, and " << difference);
   }
+  check_versions(objects);
   note_standing_consents(objects);
   take_stock(objects);
+}
+
+/// Either would break a later apply, or the garbage collector.
+void Model::check_versions(const Objects& objects) const {
+  const auto crd = objects.find("CustomResourceDefinition/" + world_.apps.full_name());
+  if (crd == objects.end()) return;
+  for (const auto& [name, object] : objects) {
+    for (const Json& entry : at(object, "metadata", name.starts_with("App/") ? "managedFields" : "ownerReferences")) {
+      const auto is_its = [&](const Json& version) {
+        return world_.group + "/" + text_at(version, "name") == text_at(entry, "apiVersion");
+      };
+      if (kube::group_of(entry) == world_.group && std::ranges::none_of(at(crd->second, "spec", "versions"), is_its))
+        FAIL(name << " still refers to " << text_at(entry, "apiVersion"));
+    }
+  }
 }
 
 /// A consent that has not been used yet still counts, and so does the acceptance of the revision in use.
@@ -115,9 +131,8 @@ void Model::note_standing_consents(const Objects& objects) {
   }
   if (const auto transform = objects.find("Transform/app"); transform != objects.end() && is_ready(transform->second)) {
     const std::string in_use = text_at(transform->second, "status", "resolvedCueRef", "digest");
-    const Json& used = at(transform->second, "status", "usedRevisions");
     std::erase_if(accepted_versions_, [&](int version) {
-      return world_.digest(version) != in_use && std::ranges::contains(used, Json(world_.digest(version)));
+      return world_.digest(version) != in_use && has_used(at(transform->second, "status"), world_.digest(version));
     });
   }
 }

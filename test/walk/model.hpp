@@ -42,6 +42,7 @@ class Model {
   void note_standing_consents(const Objects& objects);
   void take_stock(const Objects& objects);
   void check_preview() const;
+  void check_versions(const Objects& objects) const;
   /// Empty if the instance is not Ready, or its objects are as `trimtab render` has them.
   std::string difference_from_render(const std::string& instance) const;
 

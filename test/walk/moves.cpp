@@ -6,6 +6,7 @@
 
 #include "families/platform/plan/gate.hpp"
 #include "families/platform/plan/rollout.hpp"
+#include "families/platform/plan/versions.hpp"
 #include "families/platform/render/rendering.hpp"
 #include "support/backup.hpp"
 
@@ -21,6 +22,10 @@ class Walker {
   void edit();
   void change_module();
   void accept_revision();
+  void promote();
+  void undo();
+  void change_api_version();
+  void accept_version_removal();
   void pin();
   void accept();
   void pause();
@@ -59,6 +64,13 @@ class Walker {
                                  .target = kube::path_of(world_.ref_of(object)) + "?propagationPolicy=" + propagation});
   }
 
+  void run_rollout(const char* verb) const {
+    std::cout << ' '
+              << run({built("trimtab"), "rollout", verb, "transform/app", "-n", world_.team, "--kubeconfig",
+                      world_.cluster().kubeconfig()})
+                     .exit_code;
+  }
+
   void rest() { model_.check_at_rest(world_.settle()); }
   void bring_back(Json object, const std::vector<Json>& definitions);
 
@@ -77,6 +89,10 @@ struct Move {
 const std::vector<Move> moves{{"edit", 14, &Walker::edit},
                               {"module", 8, &Walker::change_module},
                               {"accept-revision", 3, &Walker::accept_revision},
+                              {"promote", 6, &Walker::promote},
+                              {"undo", 3, &Walker::undo},
+                              {"api-version", 3, &Walker::change_api_version},
+                              {"accept-version-removal", 2, &Walker::accept_version_removal},
                               {"pin", 5, &Walker::pin},
                               {"accept", 9, &Walker::accept},
                               {"pause", 3, &Walker::pause},
@@ -185,6 +201,29 @@ void Walker::accept_revision() {
   }
   model_.wishes_changed();
   world_.annotate(transform, accept_annotation, offered);
+}
+
+void Walker::promote() {
+  model_.wishes_changed();
+  run_rollout("promote");
+}
+
+void Walker::undo() {
+  const Json transform = pick({"Transform/app"}, std::not_fn(is_paused));
+  model_.wishes_changed();
+  if (!transform.is_null()) run_rollout("undo");
+}
+
+void Walker::change_api_version() {
+  world_.api_stage = (world_.api_stage + 1 + choose(2)) % api_versions.size();
+  std::cout << ' ' << api_versions.at(world_.api_stage);
+  model_.wishes_changed();
+  std::ignore = world_.try_apply(world_.transform("app", world_.version));
+}
+
+void Walker::accept_version_removal() {
+  const Json transform = pick({"Transform/app"});
+  if (!transform.is_null()) world_.annotate(transform, accept_version_removal_annotation, "v1,v2");
 }
 
 void Walker::pin() {
@@ -313,6 +352,7 @@ void Walker::sync() {
   for (const char* name : {"a", "b"}) {
     Json instance = kube::new_object(world_.apps, {world_.shop, name});
     instance["spec"]["word"] = "first";
+    instance["metadata"]["labels"]["canary"] = std::string(name) == "a" ? "true" : "false";
     if (world_.client().create(world_.apps, instance)) model_.wishes_changed();
   }
 }

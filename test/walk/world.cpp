@@ -39,6 +39,10 @@ constexpr const char* part_module = R"cue(
   {id: "note", dependsOn: ["disk"], object: {apiVersion: "v1", kind: "ConfigMap", metadata: name: input.metadata.name}},
 ]})cue";
 
+constexpr const char* app_settings =
+    "rollout: {maxInFlight: 1, waves: [{name: canaries, selector: {matchLabels: {canary: 'true'}}, soak: 1s}, "
+    "{name: production, approval: Manual}]}, ";
+
 std::string replaced(std::string text, const TextMap& words) {
   for (const auto& [word, value] : words) {
     for (std::size_t found = 0; (found = text.find(word, found)) != std::string::npos; found += value.size())
@@ -111,10 +115,11 @@ subjects: [{kind: ServiceAccount, namespace: $NS-system, name: trimtab}])",
 std::string World::transform(const std::string& name, int number) const {
   return fmt::format(
       "{{apiVersion: platform.pequod.io/v1alpha1, kind: Transform, metadata: {{name: {0}, namespace: {1}}}, spec: {{"
-      "group: {2}, admission: Warn, rollout: {{maxInFlight: 1}}, {3}, managedResources: "
+      "group: {2}, admission: Warn, {4}, {3}, managedResources: "
       "[{{resources: [configmaps, secrets, persistentvolumeclaims]}}, {{apiGroup: {2}, resources: [vaults, "
       "parts]}}]}}}}",
-      name, team, group, Platform::inline_source(name == "app" ? module(number) : part_module));
+      name, team, group, Platform::inline_source(name == "app" ? module(number) : part_module),
+      name == "app" ? app_settings + std::string(api_versions.at(api_stage)) : "rollout: {maxInFlight: 1}");
 }
 
 void World::install() const {
@@ -172,7 +177,9 @@ Objects World::settle() const {
   };
   // A render shows in no metric while it runs, so whatever says that it is at work gets longer.
   const auto is_at_work = [](const auto& each) {
-    return runtime::Outcome::of(at(each.second, "status")).reason == "Progressing" ||
+    const auto outcome = runtime::Outcome::of(at(each.second, "status"));
+    return outcome.reason == "Progressing" || outcome.reason == "RemovingVersion" ||
+           outcome.message.contains(" soaks ") ||
            (each.first.starts_with("App/") &&
             integer_at(each.second, "status", "observedGeneration") != kube::generation_of(each.second));
   };

@@ -12,6 +12,10 @@ using namespace platform;
 inline constexpr int module_versions = 4;
 bool has_field(int version, const std::string& field);
 
+/// The walk reads and writes v1alpha1, which is always served.
+inline constexpr std::array api_versions{"version: v1alpha1", "version: v1, versions: [{name: v1alpha1}]",
+                                         "version: v2, versions: [{name: v1alpha1}]"};
+
 /// Everything in the cluster that the walk is about, by "Kind/name".
 using Objects = std::map<std::string, Json>;
 
@@ -44,7 +48,8 @@ struct World : Sandbox {
   kube::Resource apps{group, "v1alpha1", "App", "apps"};
   kube::Resource parts{group, "v1alpha1", "Part", "parts"};
   kube::Resource vaults{group, "v1", "Vault", "vaults"};
-  int version = 0;  ///< Of the module, as last applied.
+  int version = 0;            ///< Of the module, as last applied.
+  std::size_t api_stage = 0;  ///< In `api_versions`, as last applied.
   Operator first;
   Operator second;
 };

@@ -40,6 +40,23 @@ groups:
         annotations:
           summary: Another writer keeps undoing what the {{ $labels.controller }} controller sets.
           description: The object's Ready condition names the field and the other manager.
+      - alert: TrimtabRolloutHalted
+        expr: max by (namespace, job, transform_namespace, transform) (trimtab_platform_transforms{RELEASE,reason='RolloutHalted'}) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The rollout of Transform {{ $labels.transform_namespace }}/{{ $labels.transform }} has halted.
+          description: trimtab rollout status names the instance. Mend the module, or run trimtab rollout undo.
+      - alert: TrimtabLongHold
+        expr: >-
+          sum by (namespace, job, transform_namespace, transform, reason) (
+          trimtab_platform_transforms{RELEASE,reason=~'BreakingChange|VersionRemovalHeld'}
+          or trimtab_platform_instances{RELEASE,reason=~'DeletionHeld|AwaitingRestore'}) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Transform {{ $labels.transform_namespace }}/{{ $labels.transform }} or its instances have waited an hour for consent ({{ $labels.reason }}).
+          description: trimtab doctor shows what is held, and the command that accepts it.
       - alert: TrimtabAdmissionErrors
         expr: sum by (namespace, job, check) (rate(trimtab_admission_reviews_total{RELEASE,result='error'}[5m])) > 0
         for: 10m

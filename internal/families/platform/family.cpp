@@ -28,6 +28,7 @@ runtime::Rules rules_for(const Settings& settings) {
   runtime::Rules rules{
       runtime::allow_managing(graphs),
       runtime::allow_managing(crds),
+      runtime::allow(crds, {"patch"}, "status"),
       runtime::allow_reading(config_maps),
       runtime::allow_reading(autoscalers),
       runtime::allow_reading(persistent_volume_claims),
@@ -37,7 +38,7 @@ runtime::Rules rules_for(const Settings& settings) {
       key_watch,
       runtime::allow({.group = "platform.platform.example.com", .plural = graphs.plural}, {"get"}),  // Pequod's
       runtime::allow(secrets, {"get"}),
-      runtime::allow(namespaces, {"get"}),
+      runtime::allow_reading(namespaces),
       runtime::allow(subject_access_reviews, {"create"})};
   if (!settings.generate_rbac) return rules;
   for (const kube::Resource& resource : {cluster_roles, roles, role_bindings})

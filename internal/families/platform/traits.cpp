@@ -2,8 +2,12 @@
 
 #include "families/platform/api/names.hpp"
 #include "families/platform/api/roles.hpp"
+#include "families/platform/cue/module.hpp"
+#include "families/platform/graph_checks.hpp"
+#include "families/platform/plan/gate.hpp"
 #include "families/platform/plan/inventory.hpp"
 #include "families/platform/plan/rollout.hpp"
+#include "families/platform/plan/versions.hpp"
 #include "kube/builtin.hpp"
 #include "kube/names.hpp"
 
@@ -14,7 +18,52 @@ std::vector<daemon::Symptom> check_paused(const daemon::Case& each) {
   if (!is_paused(each.object)) return {};
   return {{"Paused",
            fmt::format("it has the label {}, so trimtab leaves it as it is", paused_label),
-           {{"Resume it", each.shell.kubectl("label", each.ref, {std::string(paused_label) + "-"})}}}};
+           {{"Resume it", each.shell.mark("label", each.ref, std::string(paused_label) + "-")}}}};
+}
+
+std::string rollout_command(const daemon::Shell& shell, const char* verb, const kube::Key& transform) {
+  return shell.trimtab_here({"rollout", verb, "transform/" + transform.name, "-n", transform.ns});
+}
+
+std::vector<daemon::Symptom> check_transform_object(const daemon::Case& each) {
+  std::vector<daemon::Symptom> symptoms = check_paused(each);
+  if (each.ready.is(reasons::awaiting_approval)) {
+    symptoms.push_back(
+        {each.ready.reason,
+         each.ready.message,
+         {{"If the earlier waves are well, go on", rollout_command(each.shell, "promote", each.ref.key)}}});
+  }
+  for (const ManagedResource& managed : transform_as_far_as_valid(each.object).managed) {
+    const std::string name = kube::Resource{.group = managed.group, .plural = managed.plural}.full_name();
+    if (name.contains('*') || each.is_served(name)) continue;
+    symptoms.push_back({.reason = "KindNotInstalled",
+                        .cause = fmt::format("managedResources lists {}, which the API server does not have", name),
+                        .fixes = {{"Install its CRD, or correct the name by this list",
+                                   each.shell.kubectl({"api-resources", "--api-group=" + managed.group})}},
+                        .explains = {"the API server has no kind", fmt::format(" in {}/", managed.group)}});
+  }
+  return symptoms;
+}
+
+std::vector<daemon::Symptom> check_graph_object(const daemon::Case& each) {
+  std::vector<daemon::Symptom> symptoms = check_paused(each);
+  symptoms.append_range(check_additions(each));
+  symptoms.append_range(check_restored_volumes(each));
+  return symptoms;
+}
+
+std::vector<daemon::Fix> mend_module(const daemon::Shell& shell, const kube::Ref& transform) {
+  return {{"Look for the cause in the Transform's module. To go back meanwhile",
+           rollout_command(shell, "undo", transform.key)}};
+}
+
+daemon::Fix abandonment(const daemon::Case& each, const char* description) {
+  return {description, each.shell.mark("annotate", each.ref, fmt::format("{}=true", abandon_annotation))};
+}
+
+std::vector<daemon::Fix> held_deletion_remedies(const daemon::Case& each) {
+  if (!kube::is_deleting(each.object) || !each.ready.is(reasons::deletion_held)) return {};
+  return {abandonment(each, "Let it go and keep its data, which one of the same name takes back")};
 }
 
 std::vector<kube::Ref> inventory_refs(const Json& graph) {
@@ -64,14 +113,16 @@ std::vector<daemon::Fix> transform_remedies(const daemon::Case& each) {
   const std::string& message = each.ready.message;
   if (const std::string crd = generated_crd_name(each.object);
       each.ready.is(Reason("InstancesRemain")) && kube::is_dns_subdomain(crd)) {
-    return {
-        {"See its instances", shell.kubectl({"get", crd, "--all-namespaces"})},
-        {"Delete them all, with all that they have made", shell.kubectl({"delete", crd, "--all", "--all-namespaces"})}};
+    return {{"See its instances", shell.kubectl({"get", crd, "--all-namespaces"})},
+            abandonment(each, "If it was deleted by mistake, let it go and apply it again, which loses nothing")};
   }
-  // A refused revision's message ends with the annotation that accepts it.
-  if (const std::size_t start = message.rfind(std::string(accept_annotation) + "="); start != std::string::npos) {
+  if (each.ready.is(reasons::rollout_halted)) return mend_module(shell, each.ref);
+  // A hold's message ends with the annotation that lifts it.
+  for (const std::string annotation : {accept_annotation, accept_version_removal_annotation}) {
+    const std::size_t start = message.rfind(annotation + "=");
+    if (start == std::string::npos) continue;
     const std::string acceptance = message.substr(start, message.find_first_of(" \"", start) - start);
-    return {{"If the instances can bear it, go on", shell.kubectl("annotate", each.ref, {"--overwrite", acceptance})}};
+    return {{"If the instances and their clients can bear it, go on", shell.mark("annotate", each.ref, acceptance)}};
   }
   return {};
 }
@@ -79,20 +130,31 @@ std::vector<daemon::Fix> transform_remedies(const daemon::Case& each) {
 }  // namespace
 
 std::vector<daemon::KindTraits> kind_traits() {
-  return {{.resource = transforms,
-           .children_in_operator_namespace = true,
-           .takes_its_time = [](const Json& transform) { return at(transform, "status", "rollout").contains("step"); },
-           .check = check_paused,
-           .remedies = transform_remedies,
-           .generator = daemon::Generator{.crd = generated_crd_name,
-                                          .descendants = managed_resource_names,
-                                          .needs = transform_needs,
-                                          .grant = grant_transform,
-                                          .lacks_rights = Reason("MissingRights"),
-                                          .instance_finalizer = instance_finalizer,
-                                          .instance_child = graphs,
-                                          .instance_check = check_paused}},
-          {.resource = graphs, .inventory = inventory_refs, .probe_spec = "{nodes: []}", .check = check_paused}};
+  return {
+      {.resource = transforms,
+       .children_in_operator_namespace = true,
+       .takes_its_time =
+           [](const Json& transform) { return runtime::Outcome::of(at(transform, "status")).is(reasons::rolling_out); },
+       .check = check_transform_object,
+       .remedies = transform_remedies,
+       .generator = daemon::Generator{.crd = generated_crd_name,
+                                      .descendants = managed_resource_names,
+                                      .needs = transform_needs,
+                                      .grant = grant_transform,
+                                      .lacks_rights = Reason("MissingRights"),
+                                      .instance_finalizer = instance_finalizer,
+                                      .instance_child = graphs,
+                                      .instance_child_name = graph_name,
+                                      .instance_check = check_paused,
+                                      .instance_remedies = held_deletion_remedies,
+                                      .own_faults = {cue_error, Reason("ModuleMistake"), Reason("InvalidGraph"),
+                                                     Reason("NotPermitted")},
+                                      .mend = mend_module}},
+      {.resource = graphs,
+       .inventory = inventory_refs,
+       .probe_spec = "{nodes: []}",
+       .check = check_graph_object,
+       .remedies = held_deletion_remedies}};
 }
 
 }  // namespace trimtab::platform

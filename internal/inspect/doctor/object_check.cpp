@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "inspect/doctor/examination.hpp"
+#include "inspect/doctor/shared_faults.hpp"
 #include "kube/builtin.hpp"
 
 namespace trimtab::inspect {
@@ -35,7 +36,7 @@ Strings other_unmet_conditions(const Node& node) {
 /// Goes through a tree from its leaves, so that a fault is reported where it lies, and its owners as affected by it.
 class TreeCheck {
  public:
-  explicit TreeCheck(Examination& exam) : exam_(exam) {}
+  TreeCheck(Examination& exam, SharedFaults& shared) : exam_(exam), shared_(shared) {}
 
   /// Gives the problems that keep `node` from being ready.
   Causes visit(const Node& node, const Node& parent, const Node& written_above, bool below_ready_workload) {
@@ -47,6 +48,7 @@ class TreeCheck {
     const bool is_written = node.kind != nullptr && !exam_.reader.marks().of(*node.object.json);
     const Node& author = is_written ? node : written_above;
     const bool is_ready_workload = node.kind == nullptr && node.health.state == Health::State::Ready;
+    if (node.kind != nullptr && node.kind->generated_by) shared_.count(node);
     Causes causes;
     for (const Node& child : node.children) {
       if (is_earlier_job(node, child)) continue;
@@ -85,9 +87,11 @@ class TreeCheck {
     if (node.kind == nullptr || !node.kind->check) return false;
     const std::string object = node.object.ref().text();
     const std::vector<daemon::Symptom> symptoms = node.kind->check(case_of(exam_, node));
-    for (const auto& [reason, cause, fixes, is_problem] : symptoms) {
-      exam_.report.add({.reason = reason, .object = object, .cause = cause, .fixes = fixes, .is_problem = is_problem},
-                       join({reason, object, cause}, " "));
+    for (const auto& [reason, cause, fixes, is_problem, explains] : symptoms) {
+      Finding& finding = exam_.report.add(
+          {.reason = reason, .object = object, .cause = cause, .fixes = fixes, .is_problem = is_problem},
+          join({reason, object, cause}, " "));
+      if (!explains.empty()) exam_.symptoms.emplace_back(explains, &finding);
     }
     return !symptoms.empty();
   }
@@ -120,7 +124,10 @@ class TreeCheck {
     }
     if (health.is_settled()) return causes;
     if (Finding* known = exam_.explained[kube::uid_of(*node.object.json)]) return {known};
-    if (Finding* known = cause_behind(exam_, health.message)) return {known};
+    if (Finding* known = cause_behind(exam_, health.message)) {
+      known->is_problem = true;
+      return {known};
+    }
     const bool waits_for_trimtab =
         health.state == Unseen || (health.state == Waiting && is_overdue(health) && !explained_below) ||
         (health.state == Deleting && kube::has_finalizer(*node.object.json, node.kind->finalizer));
@@ -182,6 +189,9 @@ class TreeCheck {
     for (const Warning& warning : warnings) {
       if (warning.reason != finding.reason) finding.details.push_back(warning.reason + ": " + warning.message);
     }
+    if (is_problem && health.state != Deleting && health.state != Unseen && author.kind != nullptr &&
+        author.kind->generated_by)
+      return {&shared_.add(std::move(finding), node, author)};
     const std::string identity = identity_of(finding, node, parent);
     Finding& added = exam_.report.add(std::move(finding), identity);
     if (is_problem) return {&added};
@@ -199,6 +209,7 @@ class TreeCheck {
   }
 
   Examination& exam_;
+  SharedFaults& shared_;
 };
 
 }  // namespace
@@ -246,7 +257,8 @@ Finding* check_namespace(Examination& exam, const std::string& name, bool may_be
 }
 
 void check_objects(Examination& exam) {
-  TreeCheck check(exam);
+  SharedFaults shared(exam);
+  TreeCheck check(exam, shared);
   for (const Node& tree : exam.trees) {
     const Causes causes = check.visit(tree, tree, tree, false);
     // Generators come first: only one that is served starts the controller of its kind.
@@ -255,6 +267,7 @@ void check_objects(Examination& exam) {
     if (!generated.empty() && !causes.empty() && exam.blocked_kinds[generated] == nullptr)
       exam.blocked_kinds[generated] = *causes.begin();
   }
+  shared.blame_generators();
 }
 
 }  // namespace trimtab::inspect

@@ -225,9 +225,7 @@ void check_permissions(Examination& exam, const Patient& patient) {
 
 void check_generator_permissions(Examination& exam, const Node& generator) {
   const Installation* installation = installation_for(exam, generator.kind->family, generator.object.ref().key.ns);
-  if (installation == nullptr || !installation->profile || exam.reader.skipped().contains(permissions_purpose) ||
-      kube::is_deleting(*generator.object.json))
-    return;
+  if (installation == nullptr || !installation->profile || exam.reader.skipped().contains(permissions_purpose)) return;
   if (const Result<> reviewed = review_generator(exam, generator, *installation); !reviewed)
     exam.reader.skip(permissions_purpose, reviewed.error());
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "inspect/doctor/examination.hpp"
 #include "kube/builtin.hpp"
@@ -79,7 +80,10 @@ daemon::Case case_of(Examination& exam, const Node& node) {
           .operator_flag =
               [serving](const std::string& name) { return serving != nullptr ? serving->flag(name) : std::nullopt; },
           .client = exam.reader.client().with({.read_only = true}),
-          .read = [&exam](const kube::Ref& other) { return exam.reader.get(other, ""); }};
+          .read = [&exam](const kube::Ref& other) { return exam.reader.get(other, ""); },
+          .children = std::ranges::to<std::vector>(
+              node.children | std::views::transform([](const Node& child) { return child.object.json; })),
+          .is_served = [&exam](const std::string& name) { return exam.catalog.find(name).has_value(); }};
 }
 
 std::vector<Fix> restart_remedies(const Examination& exam, const Installation& installation) {

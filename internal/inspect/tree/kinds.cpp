@@ -82,12 +82,14 @@ void Kinds::add_instances(const Kind& generator, const std::optional<kube::Resou
                           const kube::Key& source) {
   if (!resource) return;
   const daemon::Generator& declared = *generator.generator;
-  kinds_.try_emplace(resource->full_name(), Kind{{.resource = *resource, .check = declared.instance_check},
-                                                 generator.family,
-                                                 true,
-                                                 declared.instance_finalizer,
-                                                 {declared.instance_child},
-                                                 kube::Ref{generator.resource, source}});
+  kinds_.try_emplace(
+      resource->full_name(),
+      Kind{{.resource = *resource, .check = declared.instance_check, .remedies = declared.instance_remedies},
+           generator.family,
+           true,
+           declared.instance_finalizer,
+           {declared.instance_child},
+           kube::Ref{generator.resource, source}});
 }
 
 void Kinds::add_generated(Reader& reader, const std::string& ns) {

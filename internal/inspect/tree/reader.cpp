@@ -1,6 +1,8 @@
 #include "inspect/tree/reader.hpp"
 
 #include "kube/builtin.hpp"
+#include "runtime/apply/managed_fields.hpp"
+#include "runtime/apply/ownership.hpp"
 
 namespace trimtab::inspect {
 
@@ -114,9 +116,11 @@ void Reader::note_contact(const Error& error) {
 
 Json slimmed(Json object) {
   const std::string api_version = text_at(object, "apiVersion");
-  if (api_version == "v1" || api_version == "apps/v1" || api_version == "batch/v1")
+  const bool is_edited_child = !kube::label_of(object, runtime::owner_uid_label).empty() &&
+                               !runtime::added_by_people(object, kube::default_field_manager).empty();
+  if (!is_edited_child && (api_version == "v1" || api_version == "apps/v1" || api_version == "batch/v1"))
     object["metadata"].erase("managedFields");
-  if (api_version == "v1") {
+  if (api_version == "v1" && text_at(object, "kind") != kube::builtin::persistent_volume_claims.kind) {
     for (const char* bulk : {"spec", "data", "binaryData"}) object.erase(bulk);
   }
   return object;

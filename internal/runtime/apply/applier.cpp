@@ -113,7 +113,9 @@ class Applier {
     if (!same_hash && !std::ranges::contains(drift, hash_path)) return change(std::move(existing));
     if (const ChildState* state = known())
       std::erase_if(drift, [&](const std::string& path) { return std::ranges::contains(state->never_covered, path); });
-    if (!drift.empty()) return repair(std::move(existing), drift.front());
+    // What someone has changed matters more than the hash that went with it.
+    if (drift.size() > 1) std::erase(drift, hash_path);
+    if (!drift.empty()) return repair(std::move(existing), drift);
     if (has_fields_to_take_back(existing, yielded)) return change(std::move(existing));
     if (policy_.confidential && !has_values_of(yielded.object, existing)) return change(std::move(existing));
     return Applied{Effect::Unchanged, std::move(existing)};
@@ -133,16 +135,19 @@ class Applier {
 
   Result<Applied> change(Json existing) { return write(std::move(existing), Effect::Changed, "desired state changed"); }
 
-  Result<Applied> repair(Json existing, const std::string& path) {
+  Result<Applied> repair(Json existing, const Strings& paths) {
     // The garbage collector takes the reference off for an orphaning delete, which may not have reached our cache yet.
     if (is_linked() && !kube::has_owner(existing, owner_.uid)) TRY_VOID(parent_.require_current());
-    TRY_VOID(take_turn([&] {
+    const std::string& path = paths.front();
+    const auto rival = [&] {
       const Json live = parent_.get_live(child_).value_or(std::nullopt).value_or(Json());
-      return fmt::format("{} keeps changing {} of {}", rival_for(desired_, live, path, policy_.field_manager), path,
-                         child_.text());
-    }));
+      return rival_for(desired_, live, path, policy_.field_manager);
+    };
+    TRY_VOID(take_turn([&] { return fmt::format("{} keeps changing {} of {}", rival(), path, child_.text()); }));
+    std::string undone = fmt::format("{} had changed {}", rival(), join(paths, ", "));
     TRY(Applied applied, write(std::move(existing), Effect::Repaired, "drift in " + path));
     remembered().fight.note_repair(now());
+    applied.undone = std::move(undone);
     return applied;
   }
 

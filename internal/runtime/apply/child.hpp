@@ -62,7 +62,8 @@ enum class Effect : std::uint8_t { Unchanged, Created, Adopted, Changed, Repaire
 
 struct Applied {
   Effect effect = Effect::Unchanged;
-  Json object;  ///< As it now is.
+  Json object;         ///< As it now is.
+  std::string undone;  ///< Of a repair: who had changed what.
 };
 
 enum class Removal : std::uint8_t {

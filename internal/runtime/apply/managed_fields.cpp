@@ -28,6 +28,20 @@ bool is_persons_tool(const Json& entry) {
                              is_named);
 }
 
+/// Goes no deeper than the first part that `ours` lacks, except among labels and annotations.
+void gather_additions(const Json& theirs, const Json& ours, const std::string& path, Strings& found) {
+  for (const auto& [member, inner] : theirs.items()) {
+    if (member == ".") continue;
+    const std::string name = member.substr(2);
+    const std::string step = path + (member.starts_with("f:") ? "." + name : "[" + name + "]");
+    if (ours.contains(member) || step == ".metadata.labels" || step == ".metadata.annotations") {
+      gather_additions(inner, at(ours, member), step, found);
+    } else if (!name.ends_with("/last-applied-configuration")) {
+      found.push_back(step);
+    }
+  }
+}
+
 /// The parts of `desired`, by the names that `fields` has for them.
 std::map<std::string, const Json*> parts_of(const Json& desired, const Json& fields) {
   std::map<std::string, const Json*> parts;
@@ -79,6 +93,23 @@ FieldSet others_fields(const Json& object, std::string_view manager) {
     if (!at(entry, "fieldsV1").empty()) fields.add(at(entry, "fieldsV1"));
   }
   return fields;
+}
+
+std::map<std::string, Strings> added_by_people(const Json& object, std::string_view manager) {
+  const Json& entries = at(object, "metadata", "managedFields");
+  const auto ours = std::ranges::find_if(entries, [&](const Json& entry) { return is_apply_of(entry, manager); });
+  std::map<std::string, Strings> added;
+  if (ours == entries.end()) return added;
+  for (const Json& entry : entries) {
+    // Whoever made an adopted object holds the server's defaults too.
+    const bool is_maker = text_at(entry, "time") == text_at(object, "metadata", "creationTimestamp") &&
+                          text_at(entry, "time") < text_at(*ours, "time");
+    if (!is_persons_tool(entry) || entry.contains("subresource") || is_maker) continue;
+    Strings paths;
+    gather_additions(at(entry, "fieldsV1"), at(*ours, "fieldsV1"), "", paths);
+    if (!paths.empty()) added[text_at(entry, "manager")].append_range(paths);
+  }
+  return added;
 }
 
 Strings other_appliers(const Json& object, std::string_view manager) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,10 @@ namespace trimtab::runtime {
 FieldSet applied_fields(const Json& object, std::string_view manager);
 /// What everyone else holds, outside status.
 FieldSet others_fields(const Json& object, std::string_view manager);
+
+/// For each person's tool that has written since the object was made, the paths that it holds and `manager` does not.
+/// The object must come from the API server.
+std::map<std::string, Strings> added_by_people(const Json& object, std::string_view manager);
 
 /// The managers other than `manager` that have applied to the object.
 Strings other_appliers(const Json& object, std::string_view manager);

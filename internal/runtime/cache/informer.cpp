@@ -1,5 +1,9 @@
 #include "runtime/cache/informer.hpp"
 
+#include <algorithm>
+#include <ranges>
+#include <set>
+
 #include "base/log.hpp"
 
 namespace trimtab::runtime {
@@ -13,6 +17,27 @@ std::size_t follower_slot(std::string_view ns, std::string_view name) {
 std::size_t follower_slot(const Index& index, std::string_view value) {
   return (std::hash<const Index*>()(&index) * 31) + std::hash<std::string_view>()(value);
 }
+
+/// Whom a change concerns, among the readers of one view.
+class Audience {
+ public:
+  Audience(const View& view, const Change& change) : is_everyone_(!change.before || !change.after) {
+    if (is_everyone_) return;
+    const Json before = change.before->json();
+    const Json after = change.after->json();
+    is_everyone_ = view.common(before) != view.common(after);
+    if (view.readers == nullptr) return;
+    std::ranges::set_symmetric_difference(std::ranges::to<std::set>(view.readers(before)),
+                                          std::ranges::to<std::set>(view.readers(after)),
+                                          std::inserter(readers_, readers_.end()));
+  }
+
+  bool includes(const std::string& reader) const { return is_everyone_ || readers_.contains(reader); }
+
+ private:
+  bool is_everyone_;
+  std::set<std::string> readers_;
+};
 
 template <class... Cases>
 struct Overloaded : Cases... {
@@ -75,6 +100,12 @@ std::vector<CachedPtr> Informer::list(const std::string& ns) const {
 
 Informer::Interest Informer::follow(Follower& follower, const kube::Key& key, const kube::LabelSelector& filter) {
   Following following{&follower, filter.empty() ? nullptr : std::make_unique<kube::LabelSelector>(filter)};
+  const std::scoped_lock lock(mutex_);
+  return {shared_from_this(), followers_.emplace(follower_slot(key.ns, key.name), std::move(following))};
+}
+
+Informer::Interest Informer::follow(Follower& follower, const kube::Key& key, const View& view, std::string reader) {
+  Following following{.follower = &follower, .viewer = std::make_unique<Viewer>(&view, std::move(reader))};
   const std::scoped_lock lock(mutex_);
   return {shared_from_this(), followers_.emplace(follower_slot(key.ns, key.name), std::move(following))};
 }
@@ -187,10 +218,15 @@ void Informer::announce(const std::optional<Change>& change, bool listed) {
   if (!change) return;
   reindex(*change, listed);
   const kube::Key& key = change->key();
+  std::map<const View*, Audience> audiences;
+  const auto concerns = [&](const Viewer& viewer) {
+    return audiences.try_emplace(viewer.view, *viewer.view, *change).first->second.includes(viewer.reader);
+  };
   for (const std::size_t slot :
        std::set{follower_slot(key.ns, key.name), follower_slot(key.ns, ""), follower_slot("", "")}) {
     for (auto [entry, end] = followers_.equal_range(slot); entry != end; ++entry) {
-      const auto& [follower, filter, limit] = entry->second;
+      const auto& [follower, filter, limit, viewer] = entry->second;
+      if (viewer && !concerns(*viewer)) continue;
       const auto matches = [&](const CachedPtr& object) { return object && filter->matches(object->labels); };
       if (!filter || matches(change->before) || matches(change->after)) follower->changed(*change, listed);
     }

@@ -10,6 +10,7 @@
 #include "kube/watcher.hpp"
 #include "runtime/cache/index_table.hpp"
 #include "runtime/cache/store.hpp"
+#include "runtime/cache/view.hpp"
 #include "runtime/cache/watch_pump.hpp"
 
 namespace trimtab::runtime {
@@ -37,10 +38,15 @@ struct InformerState {
 
 /// One watch, and the store and indexes that it keeps current.
 class Informer : public std::enable_shared_from_this<Informer> {
+  struct Viewer {
+    const View* view;
+    std::string reader;
+  };
   struct Following {
     Follower* follower;
     std::unique_ptr<kube::LabelSelector> filter;
     std::size_t limit = 0;  ///< Of a lookup.
+    std::unique_ptr<Viewer> viewer;
   };
   using Followers = std::multimap<std::size_t, Following>;
 
@@ -74,6 +80,9 @@ class Informer : public std::enable_shared_from_this<Informer> {
 
   /// Follows one object; or, with no name, those in a namespace that match `filter`; or, with neither, all that do.
   Interest follow(Follower& follower, const kube::Key& key = {}, const kube::LabelSelector& filter = {});
+
+  /// Follows what a view shows that reader of one object.
+  Interest follow(Follower& follower, const kube::Key& key, const View& view, std::string reader);
 
   /// Follows the first `limit` objects that an index files under `value`. An index is built when first used.
   Interest follow(Follower& follower, const Index& index, const std::string& value, std::size_t limit);

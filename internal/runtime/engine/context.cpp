@@ -43,6 +43,18 @@ void Context::warning_event(std::string reason, std::string message) {
   state_.events.push_back({"Warning", std::move(reason), std::move(message)});
 }
 
+void Context::record_act(const Owner& about, std::string reason, std::string message) {
+  std::ignore = state_.send(about, {"Normal", std::move(reason), std::move(message)});
+}
+
+void Context::set_gauge(const std::string& name, const std::string& help, Series series) {
+  state_.remembered.gauges[name] = metrics().publish({name, help, std::move(series)});
+}
+
+void Context::rest_for(Duration pause) {
+  state_.remembered.not_before = std::max(state_.remembered.not_before, now() + pause);
+}
+
 void Context::requeue_after(Duration delay) { state_.requeue_after(delay); }
 
 std::function<void()> Context::waker() const {

@@ -14,6 +14,7 @@
 #include "kube/status.hpp"
 #include "runtime/apply/ownership.hpp"
 #include "runtime/cache/index.hpp"
+#include "runtime/cache/view.hpp"
 #include "runtime/engine/controller.hpp"
 #include "runtime/engine/metrics.hpp"
 #include "runtime/kinds/kinds.hpp"
@@ -60,6 +61,10 @@ class Context {
   /// Where many reconciles need a small part of one large object, `extractor` cuts that out once for them all.
   Result<std::optional<Json>> get(const kube::Selection& selection, const kube::Key& key,
                                   Json (*extractor)(Json) = nullptr);
+
+  /// As `get`, but only a change to what the view shows this reader brings a reconcile. Use no more of it than that.
+  Result<std::optional<Json>> get(const kube::Resource& resource, const kube::Key& key, const View& view,
+                                  const std::string& reader = "");
 
   /// The objects of the selection that match `filter`, in the order of their keys. Many filters share one watch.
   Result<std::vector<Json>> list(const kube::Selection& selection, const kube::LabelSelector& filter = {});
@@ -154,11 +159,20 @@ class Context {
   void event(std::string reason, std::string message);
   void warning_event(std::string reason, std::string message);
 
+  /// A Normal event about this or another object, for a write that has been made. It is sent at once.
+  void record_act(const Owner& about, std::string reason, std::string message);
+
+  /// Series that last until this object's next call for that name, its end, or that of the lease.
+  void set_gauge(const std::string& name, const std::string& help, Series series);
+
   /// Keeps the strings and numbers in `values` out of this reconcile's events and log lines.
   void conceal(Json values);
 
   /// Asks for another reconcile, at the latest after this long. For deadlines and intervals; never to poll the cluster.
   void requeue_after(Duration delay);
+
+  /// Lets no reconcile of this object start sooner, so that one which reads a large set runs once for many changes.
+  void rest_for(Duration pause);
 
   /// Queues this object from any thread, for as long as the runtime runs.
   std::function<void()> waker() const;

@@ -43,6 +43,8 @@ struct Context::State final : Parent {
                      const std::optional<kube::Key>& as = {});
   /// Writes the record of `status`, and whatever else is given, if any of it differs from what is stored.
   Result<> store_metadata(TextMap annotations, bool with_finalizer);
+  /// False if it is worth sending again.
+  bool send(const Owner& about, const Event& event) const;
   void log_write(std::string_view verb, const kube::Ref& ref, std::string_view why) const;
   /// Handles a write that failed because `seen` is out of date: refreshes the cache, and marks the reconcile as stale.
   Error refused(const kube::Ref& ref, const Json& seen, Error error);

@@ -39,6 +39,18 @@ std::vector<prometheus::MetricFamily> process_metrics() {
   return families;
 }
 
+/// Of two series with the same labels, the later counts.
+std::vector<prometheus::MetricFamily> gauges_of(const std::vector<std::weak_ptr<const Published>>& published) {
+  prometheus::Registry registry;
+  for (const auto& each : published) {
+    const auto gauge = each.lock();
+    if (!gauge) continue;
+    auto& family = prometheus::BuildGauge().Name(gauge->name).Help(gauge->help).Register(registry);
+    for (const auto& [labels, value] : gauge->series) family.Add(labels).Set(value);
+  }
+  return registry.Collect();
+}
+
 }  // namespace
 
 void Counter::add(double amount) const { series->Increment(amount); }
@@ -66,8 +78,20 @@ Histogram Metrics::histogram(const std::string& name, const std::string& help, c
   return {&prometheus::BuildHistogram().Name(name).Help(help).Register(*registry_).Add(labels, bounds)};
 }
 
+std::shared_ptr<const Published> Metrics::publish(Published gauge) {
+  auto held = std::make_shared<const Published>(std::move(gauge));
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(published_, [](const auto& each) { return each.expired(); });
+  published_.emplace_back(held);
+  return held;
+}
+
 std::string Metrics::render() {
   auto families = registry_->Collect();
+  std::unique_lock lock(mutex_);
+  const auto published = published_;
+  lock.unlock();
+  std::ranges::move(gauges_of(published), std::back_inserter(families));
   std::ranges::move(process_metrics(), std::back_inserter(families));
   return prometheus::TextSerializer().Serialize(families);
 }

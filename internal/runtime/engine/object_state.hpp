@@ -12,6 +12,7 @@
 #include "runtime/cache/informer.hpp"
 #include "runtime/engine/async_task.hpp"
 #include "runtime/engine/events.hpp"
+#include "runtime/engine/metrics.hpp"
 #include "runtime/engine/queue.hpp"
 
 namespace trimtab::runtime {
@@ -42,13 +43,14 @@ struct ObjectState final : Follower {
   const Instant first_met = now();
   Backoff backoff{200ms, 5min};
   int conflicts = 0;
-  Instant not_before;                  ///< The API server has asked us to wait until then.
+  Instant not_before;                  ///< The API server, or its reconciler, has asked us to wait until then.
   std::int64_t generation_begun = -1;  ///< The latest that had no status yet when this process met it.
   std::optional<bool> counted_ready;
   std::size_t warned_of = 0;            ///< A hash of the last error that got an event.
   std::optional<Event> unsent_warning;  ///< It met a passing failure, and is tried again while its error stands.
   std::map<std::string, ChildState> children;
   std::map<std::string, AsyncTask> tasks;
+  std::map<std::string, std::shared_ptr<const Published>> gauges;
   Dependencies dependencies;  ///< Last, so that informers stop calling before anything else goes.
 };
 

@@ -82,6 +82,15 @@ Result<std::optional<Json>> Context::get(const kube::Selection& selection, const
   return state_.get(selection, key, extractor);
 }
 
+Result<std::optional<Json>> Context::get(const kube::Resource& resource, const kube::Key& key, const View& view,
+                                         const std::string& reader) {
+  const auto informer = state_.services.cache.watch_in({resource}, key.ns);
+  TRY(const bool synced, state_.depend_on(informer->follow(state_.remembered, key, view, reader)));
+  if (!synced) return state_.services.client.get({resource, key});
+  const CachedPtr cached = informer->get(key);
+  return cached ? std::optional<Json>(cached->json()) : std::nullopt;
+}
+
 Result<std::optional<Json>> Context::get_live(const kube::Ref& ref) { return state_.get_live(ref); }
 
 Result<std::vector<Json>> Context::list(const kube::Selection& selection, const kube::LabelSelector& filter) {

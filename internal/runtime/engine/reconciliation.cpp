@@ -70,6 +70,9 @@ Result<bool> Reconciliation::recall() {
   const bool fills = !recalled.empty() && recalled != state_.status;
   const Json before = std::exchange(state_.status, std::move(recalled));
   if (fills) {
+    // Tools call an object that has a status and no such field up to date.
+    if (before.contains("observedGeneration"))
+      state_.status.emplace("observedGeneration", before["observedGeneration"]);
     const Result<> written = write_status();
     if (!written) state_.status = before;
     if (!written) return written.error().http_status == 422 ? unreadable_record() : written.error();
@@ -182,17 +185,7 @@ Result<> Reconciliation::write_status() {
   return {};
 }
 
-bool Reconciliation::send(const Event& event) const {
-  const std::string object = state_.self.text();
-  const auto sent = record_event(state_.services.client, state_.self, remembered_.uid,
-                                 {event.type, event.reason, state_.concealing(event.message)});
-  if (sent) {
-    log::info("write", {{"verb", "create"}, {"object", "Event"}, {"for", object}, {"reason", event.reason}});
-  } else {
-    log::warn("event not stored", {{"object", object}, {"reason", event.reason}, {"error", sent.error().message}});
-  }
-  return sent || (sent.error().http_status / 100 == 4 && sent.error().http_status != 429);
-}
+bool Reconciliation::send(const Event& event) const { return state_.send(state_.owner(), event); }
 
 void Reconciliation::schedule_retry(const std::optional<Error>& error) {
   if (!error || error->terminal) {

@@ -15,6 +15,18 @@ void Context::State::log_write(std::string_view verb, const kube::Ref& ref, std:
             {{"verb", verb}, {"object", target}, {"for", self.text()}, {"reason", concealing(std::string(why))}});
 }
 
+bool Context::State::send(const Owner& about, const Event& event) const {
+  const std::string object = about.ref.text();
+  const auto sent =
+      record_event(services.client, about.ref, about.uid, {event.type, event.reason, concealing(event.message)});
+  if (sent) {
+    log::info("write", {{"verb", "create"}, {"object", "Event"}, {"for", object}, {"reason", event.reason}});
+  } else {
+    log::warn("event not stored", {{"object", object}, {"reason", event.reason}, {"error", sent.error().message}});
+  }
+  return sent || (sent.error().http_status / 100 == 4 && sent.error().http_status != 429);
+}
+
 void Context::State::wrote(std::string_view verb, const kube::Ref& ref, Json& reply, std::string_view why) {
   log_write(verb, ref, why);
   if (text_at(reply, "kind") != ref.resource.kind) return;

@@ -7,6 +7,10 @@ prints "$(grep -c '"expr"' charts/trimtab/monitoring/dashboard.json)" wc -l <"$W
 # Passes fail for a moment while an earlier scenario's namespace goes, and one such error would keep an alert pending.
 eventually no_namespace_is_going
 
+# So that the dashboard has an API to show.
+k apply -f config/samples/platform-1-transform.yaml >/dev/null
+ready transform/webservice
+
 # Prometheus reaches the pods through the API server, which works on any cluster. It labels them as a ServiceMonitor does.
 background kubectl proxy --port 0 >"$WORK/proxy.log" 2>&1
 eventually grep -q 'Starting to serve' "$WORK/proxy.log"
@@ -38,7 +42,10 @@ eventually has_data 'sum(up) == 2'
 eventually has_data 'sum(leader_election_master_status) == 1'
 
 step "every query of the dashboard gives data"
-while read -r query; do eventually has_data "${query//\$__rate_interval/1m}"; done <"$WORK/queries"
+while read -r query; do
+  query=${query//\$transform/webservice}
+  eventually has_data "${query//\$__rate_interval/1m}"
+done <"$WORK/queries"
 
 step "the alert rules load and evaluate, read metrics that exist, and are quiet"
 alerts=$(grep -c 'alert: ' charts/trimtab/monitoring/alerts.yaml)
@@ -47,3 +54,4 @@ eventually prints "$alerts" rules '"state":"inactive"'
 grep -o '[a-z_]*{RELEASE' charts/trimtab/monitoring/alerts.yaml | cut -d'{' -f1 | while read -r name; do
   has_data "$name" || fail "no series is called $name"
 done
+k delete transform/webservice --timeout 120s >/dev/null

@@ -61,7 +61,8 @@ struct RestoredPlatform : Platform {
       if (part == "instances") EVENTUALLY(client().list({apps, ns()}).has_value());
       for (const Json& object : saved.at(part)) {
         restore(cluster(), {object});
-        if (part == "transform") await(transforms, "app", [](const Json& each) { return each.contains("status"); });
+        if (part == "transform")
+          await(transforms, "app", [](const Json& each) { return at(each, "status").contains("conditions"); });
         trimtab.await_idle();
       }
     }

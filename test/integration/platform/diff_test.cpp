@@ -27,7 +27,7 @@ TEST_CASE_METHOD(Platform,
   const auto judged = [&](const std::string& module) {
     const Finished finished = diff(module, {"--server"});
     INFO(finished.errors);
-    CHECK(finished.exit_code == 1);
+    CHECK(finished.exit_code == (finished.output.contains("would be refused") ? 2 : 1));
     return finished.output;
   };
   CHECK(output_of(diff(module_of_one("ConfigMap", fixed), {"--server"})) == "1 of 1 instances unchanged\n");

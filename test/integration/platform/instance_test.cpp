@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "base/hash.hpp"
 #include "graph_fixture.hpp"
 #include "net/http_server.hpp"
@@ -47,7 +49,9 @@ TEST_CASE_METHOD(Platform,
                               config_node("b", "dependsOn: [a]"), config_node("a")));
   await_ready(apps, "one");
   trimtab.expect_quiet([&] { trimtab.restart(); });
-  CHECK(trimtab.writes().size() - before <= 3 + 5);  // one is a first status, which only a slow start stores
+  const auto is_its_own = [](const Write& write) { return write.resource != "transforms/status"; };  // not the count
+  CHECK(std::ranges::count_if(trimtab.writes() | std::views::drop(before), is_its_own) <=
+        3 + 5);  // one is a first status, which only a slow start stores
   CHECK(trimtab.metric("trimtab_platform_renders_total") == 0);
   CHECK(written("patch", "configmaps") == Strings{"a", "b", "c"});
 

@@ -17,7 +17,8 @@ using namespace test;
 class MeaningTrial : public Sandbox {
  public:
   explicit MeaningTrial(const TextMap& files) : module_(must(cue_.load(must(snapshot_of(files)), {}))) {
-    const Json crd = build_crd({.key = {ns(), "app"}, .instances = kind_}, module_.schema);
+    const Json crd =
+        build_crd({.key = {ns(), "app"}, .instances = kind_, .versions = {{kind_.version}}}, module_.schema);
     must(client().create(kube::builtin::crds, crd));
     await(kube::builtin::crds, kind_.full_name(),
           [](const Json& live) { return kube::condition_holds(at(live, "status"), "Established"); });

@@ -66,7 +66,7 @@ TEST_CASE("a broken module reaches five of 100 instances, as diff predicts, and 
   CHECK(count_saying(platform, "good") == 100);
   CHECK(counted(platform, "ready") == 100);
   CHECK(platform.written("patch", "configmaps").size() == 100 + 5 + 5);
-  EVENTUALLY(revisions_stored(platform) == 1);
+  CHECK(revisions_stored(platform) == 2);
 }
 
 TEST_CASE_METHOD(Platform, "a changed default comes with each step, a failure halts them, and a pin holds") {
@@ -84,7 +84,7 @@ TEST_CASE_METHOD(Platform, "a changed default comes with each step, a failure ha
   CHECK_THAT(await_failure(transforms, "app", "RolloutHalted"), ContainsSubstring(ns() + "/b has failed"));
   CHECK(count_saying(*this, "new") == 1);
   instance("c", "added: 2");  // the CRD takes the new field, and the old revision never sees it
-  await_ready(apps, "c");
+  CHECK_THAT(await_failure(apps, "c", "FieldNotInEffect"), ContainsSubstring("lacks spec.added"));
   CHECK(count_saying(*this, "new") == 1);
 
   trimtab.kill();
@@ -97,7 +97,6 @@ TEST_CASE_METHOD(Platform, "a changed default comes with each step, a failure ha
 
   patch(apps, "d", fmt::format("metadata: {{annotations: {{{}: null}}}}", pin_annotation));
   EVENTUALLY(count_saying(*this, "new") == 4);
-  EVENTUALLY(revisions_stored(*this) == 1);
 }
 
 TEST_CASE_METHOD(Platform, "a rollout that is killed in each step goes on there, and no step starts early") {
@@ -132,7 +131,6 @@ TEST_CASE_METHOD(Platform, "a rollout that is killed in each step goes on there,
   }
   await_ready(transforms, "app");
   CHECK(written("patch", "configmaps").size() == 4 + 4);
-  EVENTUALLY(revisions_stored(*this) == 1);
 }
 
 TEST_CASE_METHOD(Platform, "without a rollout a pin holds an instance and its revision, and ten others are kept") {

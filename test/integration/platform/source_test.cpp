@@ -103,7 +103,8 @@ TEST_CASE_METHOD(Platform, "a git branch is followed, and its revision serves af
   await_ready(transforms, "app");
   CHECK(text_at(get(transforms, "app"), "status", "resolvedCueRef", "origin") == first);
   instance("a", "");
-  await_ready(apps, "a");
+  EVENTUALLY(integer_at(get(transforms, "app"), "status", "instances", "ready") == 1);
+  trimtab.await_idle();
 
   const std::size_t writes = trimtab.writes().size();
   const double fetches = trimtab.metric("trimtab_platform_fetches_total", "success");

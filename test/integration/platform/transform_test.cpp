@@ -15,7 +15,9 @@ TEST_CASE_METHOD(Platform,
                           }).front();
   const auto printed =
       must(parse_yaml_documents(output_of(run({built("trimtab"), "rbac", "-f", "-"}, to_text(sample)))));
-  CHECK(chart_role["rules"] == at(printed.at(0), "rules"));
+  Json needed = at(printed.at(0), "rules");  // but for the role's right to keep itself, as the chart's must go with it
+  std::erase_if(needed.get_ref<Json::array_t&>(), [](const Json& rule) { return rule.contains("resourceNames"); });
+  CHECK(chart_role["rules"] == needed);
 
   sample["metadata"]["namespace"] = ns();
   sample["spec"]["group"] = apps.group;
@@ -182,7 +184,9 @@ TEST_CASE_METHOD(Platform, "a namespace goes away although trimtab's Role in it 
   define(module_saying("hi"), "rbacScope: Namespace, ");
   instance("one", "");
   await_ready(apps, "one");
-  remove(role_bindings, "pequod:transform:" + ns() + ".app");
+  const std::string binding = "pequod:transform:" + ns() + ".app";
+  remove(role_bindings, binding);
+  patch(role_bindings, binding, "metadata: {finalizers: null}");
   EVENTUALLY(!cluster().allows(trimtab.account(), "delete", config_maps, ns()));
   remove(namespaces, ns());
   await_gone(apps, "one");

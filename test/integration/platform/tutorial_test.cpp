@@ -21,7 +21,7 @@ TEST_CASE_METHOD(Platform, "the tutorial's commands run, and print what it says"
   const std::string group_flag = "--group example.com";
   page.replace(page.find(group_flag), group_flag.size(), "--group " + apps.group);
   // The tests' control plane aggregates no roles, so the tutorial's is bound here.
-  grant(transform_text(inline_source(echo_module) + ", " + usual_resources, "web-app"));
+  grant(transform_text(inline_source(echo_module) + ", " + usual_resources + ", names: {plural: webapps}", "web-app"));
   const Process kubelet = kubelet_stand_in();
 
   const TemporaryFolder folder = must(TemporaryFolder::make());

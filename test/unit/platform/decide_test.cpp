@@ -1,6 +1,8 @@
 #include "families/platform/api/encryption.hpp"
 #include "families/platform/api/schema_change.hpp"
-#include "families/platform/plan/rollout.hpp"
+#include "families/platform/plan/history.hpp"
+#include "families/platform/plan/versions.hpp"
+#include "kube/object.hpp"
 #include "support/expect.hpp"
 
 namespace trimtab::platform {
@@ -30,11 +32,11 @@ TEST_CASE("a revision is held if it could break instances, and a way back if it 
   const auto some = [&](const char* word) { return has(word) ? Strings{"spec.size"} : Strings(); };
   const Result<> decided =
       decide_revision({next, has("back"), some("breaking"), some("dropped"), has("instances"), has("restoring")},
-                      {has("accepted") ? next : "", has("spent") ? next : ""});
+                      {{}, has("accepted") ? next : "", has("spent") ? next : ""});
   CHECK(decided.has_value() == goes);
   if (decided) return;
   const std::string offered = decided.error().message.substr(decided.error().message.rfind('=') + 1);
-  CHECK(RevisionConsent{offered, has("spent") ? next : ""}.accepts(next));
+  CHECK(RevisionConsent{{}, offered, has("spent") ? next : ""}.accepts(next));
 }
 
 TEST_CASE("a value counts as dropped unless it is a default, however deep it lies") {
@@ -59,52 +61,85 @@ properties:
         Strings{"spec.labels.*", "spec.ports[].name"});
 }
 
-TEST_CASE("a pin or a record may name only a revision that has been in use") {
-  Json transform = yaml("{metadata: {name: app}, spec: {rollout: {}}}");
-  transform["status"] = {{"resolvedCueRef", {{"digest", digest_like('2')}}},
-                         {"usedRevisions", Strings{digest_like('1')}}};
-  for (const char* place : {"/metadata/annotations/trimtab.dev~1pinned-revision", "/status/revision"}) {
-    Json instance;
-    instance[Json::json_pointer(place)] = digest_like('1');
-    CHECK(must(revision_for(transform, instance, "")) == digest_like('1'));
-    instance[Json::json_pointer(place)] = digest_like('3');
-    CHECK(error_of(revision_for(transform, instance, "")).reason == "RevisionNotInUse");
-  }
+TEST_CASE("an undo lasts until the source changes, and does not begin again when it changes back") {
+  const auto [a, b, c] = std::tuple(digest_like('a'), digest_like('b'), digest_like('c'));
+  Undo undo = decide_undo({}, a, "", b);  // the source cannot be read
+  CHECK(undo.instead_of == b);
+  CHECK((undo = decide_undo(undo, a, b, a)).is_active());
+  CHECK((undo = decide_undo(undo, a, "", a)).is_active());
+  CHECK(!(undo = decide_undo(undo, a, c, a)).is_active());
+  CHECK(!(undo = decide_undo(undo, a, b, c)).is_active());
+  CHECK((undo = decide_undo(undo, a + "/again", b, b)).revision() == a);
+  CHECK(undo.is_active());
+  CHECK(!decide_undo(undo, "", b, a).is_active());
+  CHECK(!decide_undo(decide_undo({}, a, b, ""), a, b, b).is_active());  // a new Transform
 }
 
-TEST_CASE(
-    "a rollout moves one step at a time, and halts on a failure, a deadline or an instance that is not restored") {
-  const std::string target = digest_like('2');
-  // An instance is old or new, and Ready unless it is slow, failed or pinned.
-  const auto [fleet, step, minutes, restoring, next, state] =
-      GENERATE(table<const char*, const char*, int, bool, const char*, std::size_t>({
-          {"a=old b=old c=old", "", 0, false, "a b", 1},
-          {"a=old-slow b=old c=old", "", 0, false, "b c", 1},
-          {"a=old-pinned b=old", "", 0, false, "b", 1},
-          {"a=new b=new-slow c=old", "a b", 9, false, "a b", 1},
-          {"a=new b=new-slow c=old", "a b", 11, false, "a b", 2},
-          {"a=new b=new-failed c=old", "a b", 0, false, "a b", 2},
-          {"a=new b=new c=old", "a b", 11, false, "c", 1},
-          {"a=new c=old", "a b", 0, false, "c", 1},
-          {"a=new c=old", "a b", 0, true, "a b", 2},
-          {"a=new b=new", "a b", 0, false, "", 0},
+TEST_CASE("the ten newest revisions are kept, and one from a backup for a day") {
+  History history;
+  const Timestamp start = Timestamp() + 1000h;
+  for (const char digit : std::string("0123456789ab")) history.put_in_use({digest_like(digit), start});
+  const auto is_kept = [&](char digit, Duration created, std::size_t rank, Duration now) {
+    return is_worth_keeping({digest_like(digit), start + created}, rank, history, start + now);
+  };
+  CHECK(is_kept('2', 0h, 11, 100h));
+  CHECK(!is_kept('1', 0h, 0, 1h));
+  CHECK(is_kept('1', 50h, 12, 51h));
+  CHECK(!is_kept('1', 50h, 12, 75h));
+  CHECK(is_kept('f', 0h, 9, 100h));
+  CHECK(!is_kept('f', 0h, 10, 100h));
+}
+
+TEST_CASE("a version leaves only with consent, and one stage at a time") {
+  // A star marks the stored version, and a dash one that is not served.
+  const auto [live, wanted, accepted, versions, stage] =
+      GENERATE(table<const char*, const char*, const char*, const char*, const char*>({
+          {"", "v1", "", "v1", ""},
+          {"v0*", "v1 v0", "", "v1 v0", ""},
+          {"v0*", "v1", "", "v1 v0", "held"},
+          {"v0*", "v1", "v2, v0", "v1 v0", "awaiting storage"},
+          {"v1* v0", "v1", "v0", "v1 v0-", "closing"},
+          {"v1* v0-", "v1", "v0", "v1 v0-", "closed"},
+          {"v1* v0-", "v1", "", "v1 v0", "held"},
+          {"v1* v0-", "v1 v0", "v0", "v1 v0", ""},
       }));
-  CAPTURE(fleet, step, minutes, restoring);
-  std::vector<InstanceReport> instances;
-  for (const std::string& word : split(fleet, ' ')) {
-    const std::string revision = word.contains("new") ? target : digest_like('1');
-    instances.push_back({.name = word.substr(0, 1),
-                         .movable = !word.contains("pinned"),
-                         .reached = revision,
-                         .revision = revision,
-                         .ready = !word.contains('-'),
-                         .failed = word.contains("failed")});
-  }
-  const RolloutDecision decision =
-      decide_rollout({.max_in_flight = 2, .progress_deadline = 10min}, {target, split(step, ' ')}, target, instances,
-                     restoring, Timestamp() + minutes * 1min);
-  CHECK(join(decision.rollout.step, " ") == next);
-  CHECK(decision.state.index() == state);
+  CAPTURE(live, wanted, accepted);
+  Json crd;
+  for (const std::string& word : split(live, ' '))
+    crd["spec"]["versions"].push_back(
+        {{"name", word.substr(0, 2)}, {"storage", word.ends_with('*')}, {"served", !word.ends_with('-')}});
+  std::vector<Version> asked;
+  for (const std::string& name : split(wanted, ' ')) asked.push_back({name});
+  const VersionPlan plan = plan_versions(asked, crd, accepted);
+  Strings planned;
+  for (const Version& version : plan.versions) planned.push_back(version.name + (version.served ? "" : "-"));
+  CHECK(join(planned, " ") == versions);
+  for (const auto& [name, list] : std::map<std::string, Strings>{{"held", plan.held},
+                                                                 {"awaiting storage", plan.awaiting_storage},
+                                                                 {"closing", plan.closing},
+                                                                 {"closed", plan.closed}})
+    CHECK(list == (name == stage ? Strings{"v0"} : Strings()));
+}
+
+TEST_CASE("a manager keeps all its fields when its entries of two versions become one") {
+  const Json instance = yaml(R"(metadata: {managedFields: [
+    {manager: a, operation: Update, apiVersion: g.io/v0, fieldsV1: {"f:spec": {"f:x": {}}}},
+    {manager: a, operation: Update, apiVersion: g.io/v1, fieldsV1: {"f:spec": {"f:y": {}}}},
+    {manager: b, operation: Apply, apiVersion: g.io/v2, fieldsV1: {"f:spec": {"f:z": {}}}}]})");
+  CHECK(managed_fields_without(instance, {"v0"}, {"g.io", "v1"}) == yaml(R"([
+    {manager: a, operation: Update, apiVersion: g.io/v1, fieldsV1: {"f:spec": {"f:x": {}, "f:y": {}}}},
+    {manager: b, operation: Apply, apiVersion: g.io/v2, fieldsV1: {"f:spec": {"f:z": {}}}}])"));
+}
+
+TEST_CASE("a plural follows Kubernetes' convention, and a default that is not English is doubted") {
+  const auto [name, plural, doubted] = GENERATE(table<const char*, const char*, bool>({{"gateway", "gateways", true},
+                                                                                       {"policy", "policies", false},
+                                                                                       {"sandbox", "sandboxes", true},
+                                                                                       {"batch", "batches", true},
+                                                                                       {"ingress", "ingresses", false},
+                                                                                       {"cache", "caches", false}}));
+  CHECK(conventional_plural(name) == plural);
+  CHECK(doubt_about_plural(kube::new_object({}, {"shop", name})).has_value() == doubted);
 }
 
 TEST_CASE("a Secret's values are encrypted for one graph under one key, and the same each time") {

@@ -29,7 +29,7 @@ import (
 	resources: cpu: string | *"1"
 	target?: int | string
 	ratio?:  number & >=-0.5 & !=3
-	note?:   null | string @deprecated(why="a (b)")
+	note?:   null | string @remark(why="a (b)")
 	open?: {a?: int, ...}
 	any?:  _
 	tree?: #Tree

@@ -193,7 +193,7 @@ TEST_CASE("the command that accepts a deletion keeps the unused consents, and no
   const Consent consent = consent_of("uid! Secret/login $(reboot)");
   const Hold hold = std::get<Hold>(judge(candidate_that("data"), Cause::Prune, consent));
   CHECK(describe({hold}, planned_user, consent)
-            .ends_with("kubectl annotate -n shop apps.example.com/one --overwrite "
+            .ends_with("kubectl annotate --field-manager=trimtab-cli -n shop apps.example.com/one --overwrite "
                        "trimtab.dev/accept-deletion=PersistentVolumeClaim/data,Secret/login"));
 }
 

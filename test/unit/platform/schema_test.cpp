@@ -154,7 +154,7 @@ TEST_CASE("a rename breaks nothing, and each revision gets the value under its o
   CHECK(must(spec_for(yaml(old_spec), later)) == yaml(new_spec));
   CHECK(must(spec_for(yaml(new_spec), later)) == yaml(new_spec));
 
-  const Json crd = build_crd({.key = {"a", "app"}}, accepting_both(later, earlier));
+  const Json crd = build_crd({.key = {"a", "app"}, .versions = {{"v1"}}}, accepting_both(later, earlier));
   CHECK_THAT(to_text(crd), ContainsSubstring("Deprecated") && !ContainsSubstring("x-trimtab"));
   const Json rolled_back = with_renames(earlier, crd);
   CHECK(must(spec_for(yaml(old_spec), rolled_back)) == yaml(old_spec));

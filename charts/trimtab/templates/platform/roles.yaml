@@ -24,7 +24,7 @@ subjects:
 {{- end }}
 {{- if .Values.controllers.platform.sampleRole }}
 ---
-# What `trimtab rbac` prints for the sample Transform.
+# What the sample Transform needs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -4,6 +4,7 @@
 
 #include "base/yaml.hpp"
 #include "families/platform/api/defaults.hpp"
+#include "families/platform/api/deprecations.hpp"
 #include "families/platform/api/renames.hpp"
 #include "families/platform/api/rules.hpp"
 #include "families/platform/api/schema_notes.hpp"
@@ -14,8 +15,6 @@ namespace trimtab::platform {
 namespace {
 
 constexpr const char* version_template = R"yaml(
-served: true
-storage: true
 subresources: {status: {}}
 additionalPrinterColumns:
   - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
@@ -27,12 +26,16 @@ schema:
     properties:
       status:
         type: object
-        description: How far trimtab has come with this instance, and what its module reports.
         x-kubernetes-preserve-unknown-fields: true
+        default: {observedGeneration: -1}
         properties:
           phase: {type: string, description: 'Pending, Executing, Completed or Failed.'}
           observedGeneration: {type: integer, format: int64}
           revision: {type: string, description: 'Under a rollout or a pin: the revision that this status speaks of.'}
+          lastMove:
+            type: object
+            description: Under a rollout, whether it was Ready when it last changed revision, and a hash of its spec then.
+            properties: {wasReady: {type: boolean}, spec: {type: string}}
           resourceGraphRef:
             type: object
             description: The ResourceGraph that holds the rendered objects and the state of each.
@@ -73,6 +76,10 @@ schema:
                 observedGeneration: {type: integer, format: int64}
 )yaml";
 
+/// The Transform's key follows it.
+constexpr std::string_view status_description =
+    "How far trimtab has come with this instance, and what its module reports. That is the module of Transform ";
+
 /// Adds the positions of the rules that a refusal of `field` is about. `path` is the schema's, as the server writes it.
 void find_refused_rules(const Json& schema, const std::string& path, std::string_view field, Strings& positions) {
   if (!field.starts_with(path)) return;
@@ -93,7 +100,17 @@ void find_refused_rules(const Json& schema, const std::string& path, std::string
 bool is_reserved_status(std::string_view field) {
   return field == "phase" || field == "observedGeneration" || field == "revision" || field == "resourceGraphRef" ||
          field == "violations" || field == "guardedObjects" || field == "spentConsents" || field == "jobRuns" ||
-         field == "conditions";
+         field == "lastMove" || field == "conditions";
+}
+
+std::optional<kube::Key> transform_in_schema(const Json& crd) {
+  for (const Json& version : at(crd, "spec", "versions")) {
+    const std::string text = text_at(version, "schema", "openAPIV3Schema", "properties", "status", "description");
+    const Strings key =
+        text.starts_with(status_description) ? split(text.substr(status_description.size()), '/') : Strings();
+    if (key.size() == 2) return kube::Key{key[0], key[1]};
+  }
+  return std::nullopt;
 }
 
 Error explain_refusal(const Error& error, const Json& spec_schema) {
@@ -123,6 +140,7 @@ Json build_crd(const Transform& transform, Json spec_schema, const Json& status_
   if (transform.rollout) spec_schema = without_staged_defaults(std::move(spec_schema));
   Json renames = Json::array();
   for (const auto& [from, to] : renames_in(spec_schema)) renames.push_back({{"from", from}, {"to", to}});
+  const Json deprecated = deprecations_in(spec_schema);
   // The server would judge an empty default by the rules, and an absent spec by none.
   const bool has_rules = spec_schema.contains(notes::rules);
   spec_schema = without_notes(with_validations(std::move(spec_schema)));
@@ -131,7 +149,6 @@ Json build_crd(const Transform& transform, Json spec_schema, const Json& status_
   spec_schema.erase("required");
 
   Json version = parse_yaml(version_template).value();
-  version["name"] = kind.version;
   Json& root = version["schema"]["openAPIV3Schema"];
   root["description"] = spec_schema.value("description", "Defined by the Transform " + transform.key.text() + ".");
   if (!required.empty()) spec_schema["required"] = required;
@@ -141,6 +158,7 @@ Json build_crd(const Transform& transform, Json spec_schema, const Json& status_
     root["required"] = Strings{"spec"};
   }
   root["properties"]["spec"] = std::move(spec_schema);
+  root["properties"]["status"]["description"] = std::string(status_description) + transform.key.text();
   for (const auto& [name, member] : at(status_schema, "properties").items()) {
     if (!is_reserved_status(name))
       root["properties"]["status"]["properties"][name] = without_notes(without_defaults(member));
@@ -153,8 +171,13 @@ Json build_crd(const Transform& transform, Json spec_schema, const Json& status_
   Json crd = kube::new_object(kube::builtin::crds, {.name = kind.full_name()});
   crd["spec"] = {{"group", kind.group},
                  {"scope", kind.namespaced ? "Namespaced" : "Cluster"},
-                 {"names", {{"kind", kind.kind}, {"plural", kind.plural}, {"singular", transform.key.name}}},
-                 {"versions", Json::array({std::move(version)})}};
+                 {"names", {{"kind", kind.kind}, {"plural", kind.plural}, {"singular", transform.singular}}}};
+  for (const auto& [name, warning, served] : transform.versions) {
+    Json& entry = crd["spec"]["versions"].emplace_back(version);
+    entry.update({{"name", name}, {"served", served}, {"storage", name == transform.versions.front().name}});
+    if (!warning.empty()) entry.update({{"deprecated", true}, {"deprecationWarning", warning}});
+  }
+  if (!deprecated.empty()) crd["metadata"]["annotations"][deprecations_annotation] = to_text(deprecated);
   if (!renames.empty()) crd["metadata"]["annotations"][renames_annotation] = to_text(renames);
   if (!transform.short_names.empty()) crd["spec"]["names"]["shortNames"] = transform.short_names;
   if (!transform.categories.empty()) crd["spec"]["names"]["categories"] = transform.categories;

@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "base/result.hpp"
+#include "kube/client.hpp"
 #include "kube/names.hpp"
 #include "kube/object.hpp"
 
@@ -28,11 +29,19 @@ inline constexpr Reason starting_reason{"Starting"};
 /// The reason of an instance whose graph is being deleted, once it has all that the next graph needs.
 inline constexpr Reason graph_deleted_reason{"GraphDeleted"};
 inline constexpr Reason paused_reason{"Paused"};
+inline constexpr Reason transform_gone_reason{"TransformGone"};
+/// The reason of an instance whose objects are ready, and whose revision lacks a field that it sets.
+inline constexpr Reason field_not_in_effect_reason{"FieldNotInEffect"};
 
 /// The command that sets `name=value` on an object, or removes `name-`.
 inline std::string annotate_command(const kube::Ref& ref, std::string_view change) {
-  return fmt::format("kubectl annotate{}{} {}/{} --overwrite {}", ref.key.ns.empty() ? "" : " -n ", ref.key.ns,
-                     ref.resource.full_name(), ref.key.name, change);
+  return fmt::format("kubectl annotate --field-manager={}{}{} {}/{} --overwrite {}", kube::users_field_manager,
+                     ref.key.ns.empty() ? "" : " -n ", ref.key.ns, ref.resource.full_name(), ref.key.name, change);
+}
+
+/// Whether a reference with an `apiVersion` and a `kind` is to that resource, in any version.
+inline bool is_of_kind(const Json& reference, const kube::Resource& resource) {
+  return kube::group_of(reference) == resource.group && text_at(reference, "kind") == resource.kind;
 }
 
 /// The name of an instance's graph. Two kinds may have instances of one name.

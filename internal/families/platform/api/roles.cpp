@@ -70,17 +70,35 @@ runtime::Rules impersonation_rules(const Transform& transform) {
   return {by_name(runtime::allow(kube::builtin::service_accounts, {"impersonate"}), {transform.service_account})};
 }
 
+runtime::Rules holding_rules(const Transform& transform) {
+  runtime::Rules rules;
+  for (const kube::Ref& role : role_refs(transform))
+    rules.push_back(by_name(runtime::allow(role.resource, {"get", "list", "watch", "patch"}), {role.key.name}));
+  return rules;
+}
+
+std::vector<kube::Ref> role_refs(const Transform& transform) {
+  using namespace kube::builtin;
+  const std::string name = role_name(transform.key);
+  const kube::Ref cluster_role{cluster_roles, {.name = name}};
+  if (!transform.namespace_scope) return {cluster_role};
+  return {{role_bindings, {transform.key.ns, name}}, {roles, {transform.key.ns, name}}, cluster_role};
+}
+
 std::string role_name(const kube::Key& transform) {
   return fmt::format("pequod:transform:{}.{}", transform.ns, transform.name);
 }
 
-std::vector<RoleObject> build_roles(const Transform& transform, const Json& subject, const runtime::Rules& extra) {
+std::vector<RoleObject> build_roles(const Transform& transform, const Json& subject, RoleMaker maker) {
   using namespace kube::builtin;
   const std::string name = role_name(transform.key);
   runtime::Rules children = child_rules(transform);
   children.append_range(granting_rules(transform));
-  children.append_range(extra);
   runtime::Rules everywhere = instance_rules(transform);
+  if (maker == RoleMaker::Administrator) {
+    children.append_range(impersonation_rules(transform));
+    everywhere.append_range(holding_rules(transform));
+  }
   if (!transform.namespace_scope) everywhere.append_range(children);
   Json cluster_role = cluster_role_with(name, everywhere);
   cluster_role["metadata"]["labels"][aggregation_label] = "true";

@@ -21,14 +21,21 @@ runtime::Rules impersonation_rules(const Transform& transform);
 /// Of its ClusterRole, Role and RoleBinding alike.
 std::string role_name(const kube::Key& transform);
 
+/// In the order in which they can be let go: the last has the rights over the others.
+std::vector<kube::Ref> role_refs(const Transform& transform);
+/// Lets trimtab put a finalizer on the roles themselves, so that they outlast what they are needed to delete.
+runtime::Rules holding_rules(const Transform& transform);
+
+enum class RoleMaker : std::uint8_t { Administrator, Operator };
+
 struct RoleObject {
   kube::Resource resource;
   Json object;
 };
 
 /// An aggregated ClusterRole. With `rbacScope: Namespace` that covers only the instances, and a Role bound to `subject`
-/// covers the children. `extra` goes with the rules for the children.
-std::vector<RoleObject> build_roles(const Transform& transform, const Json& subject, const runtime::Rules& extra = {});
+/// covers the children.
+std::vector<RoleObject> build_roles(const Transform& transform, const Json& subject, RoleMaker maker);
 
 /// ClusterRoles to view and to edit the instances. They are bound to no one, and no role aggregates them.
 std::vector<Json> build_user_roles(const Transform& transform);

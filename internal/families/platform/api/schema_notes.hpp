@@ -23,6 +23,8 @@ inline constexpr const char* immutable = "x-trimtab-immutable";
 inline constexpr const char* rules = "x-trimtab-rules";
 /// At the top, a list of `{from, to, feeds}`. The last names the end that the other is an alias of, if either is.
 inline constexpr const char* renames = "x-trimtab-renames";
+/// The advice of the field's `@deprecated(...)`, which may be empty.
+inline constexpr const char* deprecated = "x-trimtab-deprecated";
 /// True if the module does not have this field, and the CRD has it only for a rename.
 inline constexpr const char* alias = "x-trimtab-alias";
 }  // namespace notes

@@ -1,6 +1,7 @@
 #include "families/platform/api/transform.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "families/platform/api/names.hpp"
@@ -62,6 +63,20 @@ kube::Resource decode_kind(const Field& object) {
     spec["group"].refuse("is reserved for Kubernetes");
   }
   return kind;
+}
+
+std::vector<Version> decode_versions(const Field& list, const std::string& stored) {
+  std::vector<Version> versions{{stored}};
+  Strings listed;
+  for (const Field& entry : list.items()) {
+    const Version version{entry["name"].required().text(), entry["deprecationWarning"].text()};
+    require_api_name(entry["name"], version.name);
+    if (std::ranges::contains(listed, version.name)) entry["name"].refuse("is listed twice");
+    listed.push_back(version.name);
+    if (version.name == stored) versions.front() = version;
+    if (!std::ranges::contains(versions, version.name, &Version::name)) versions.push_back(version);
+  }
+  return versions;
 }
 
 Source decode_source(const Field& field) {
@@ -138,9 +153,35 @@ Json decode_columns(const Field& list) {
   return columns;
 }
 
+kube::LabelSelector decode_selector(const Field& field) {
+  if (!field.present()) return {};
+  return field.accept(kube::LabelSelector::from_json(field.json())).value_or(kube::LabelSelector::exists("(invalid)"));
+}
+
+bool matches_all(const Wave& wave) { return wave.instances.empty() && wave.namespaces.empty(); }
+
+std::vector<Wave> decode_waves(const Field& list) {
+  std::vector<Wave> waves;
+  for (const Field& entry : list.items()) {
+    Wave wave{.name = entry["name"].required().text(),
+              .instances = decode_selector(entry["selector"]),
+              .namespaces = decode_selector(entry["namespaceSelector"]),
+              .soak = entry["soak"].duration().value_or(0s),
+              .manual = entry["approval"].one_of({"Automatic", "Manual"}, "Automatic") == "Manual"};
+    require_api_name(entry["name"], wave.name);
+    if (std::ranges::contains(waves, wave.name, &Wave::name)) entry["name"].refuse("is the name of an earlier wave");
+    if (!waves.empty() && matches_all(waves.back()))
+      entry.refuse(fmt::format("would stay empty, since {} has no selector and takes all", waves.back().name));
+    waves.push_back(std::move(wave));
+  }
+  if (waves.empty() || !matches_all(waves.back())) waves.emplace_back();
+  return waves;
+}
+
 std::optional<RolloutPolicy> decode_rollout(const Field& field) {
   if (!field.present()) return std::nullopt;
-  RolloutPolicy policy{.progress_deadline = field["progressDeadline"].duration().value_or(10min)};
+  RolloutPolicy policy{.progress_deadline = field["progressDeadline"].duration().value_or(10min),
+                       .waves = decode_waves(field["waves"])};
   if (policy.progress_deadline < 1s) field["progressDeadline"].refuse("must be at least 1s");
   const Field limit = field["maxInFlight"];
   if (!limit.json().is_string()) {
@@ -157,12 +198,49 @@ std::optional<RolloutPolicy> decode_rollout(const Field& field) {
 
 }  // namespace
 
+bool RolloutPolicy::selects_namespaces() const {
+  return std::ranges::any_of(waves, [](const Wave& wave) { return !wave.namespaces.empty(); });
+}
+
+std::size_t RolloutPolicy::wave_of(const kube::FlatLabels& instance, const kube::FlatLabels& ns) const {
+  const auto matches = [&](const Wave& wave) {
+    return wave.instances.matches(instance) && wave.namespaces.matches(ns);
+  };
+  return static_cast<std::size_t>(std::ranges::find_if(waves, matches) - waves.begin());
+}
+
+Strings Transform::api_versions() const {
+  Strings all;
+  for (const Version& version : versions) all.push_back(instances.group + "/" + version.name);
+  return all;
+}
+
+std::string conventional_plural(const std::string& kind) {
+  const std::string word = lowercase(kind);
+  const auto ends_so = [&](std::string_view ending) { return word.ends_with(ending); };
+  if (std::ranges::any_of(std::array{"s", "x", "z", "ch", "sh"}, ends_so)) return word + "es";
+  if (ends_so("y") && std::ranges::none_of(std::array{"ay", "ey", "oy", "uy"}, ends_so))
+    return word.substr(0, word.size() - 1) + "ies";
+  return word + "s";
+}
+
+std::optional<std::string> doubt_about_plural(const Json& object) {
+  const std::string name = kube::key_of(object).name;
+  if (at(object, "spec", "names").contains("plural") || plural_for(name) == conventional_plural(name))
+    return std::nullopt;
+  return fmt::format(
+      "the instances will be called {}, and that cannot change once there are any; to call them {}, "
+      "create the Transform with spec.names.plural",
+      plural_for(name), conventional_plural(name));
+}
+
 Transform decode_transform(const Field& object) {
   const Field spec = object["spec"];
   Transform transform{.key = kube::key_of(object.json()),
                       .source = decode_source(spec["cueRef"].required()),
                       .interval = spec["interval"].duration().value_or(5min),
                       .instances = decode_kind(object),
+                      .singular = spec["names"]["singular"].text(object["metadata"]["name"].text()),
                       .short_names = api_names(spec["shortNames"]),
                       .categories = api_names(spec["categories"]),
                       .managed = decode_managed(spec["managedResources"]),
@@ -173,6 +251,8 @@ Transform decode_transform(const Field& object) {
                       .service_account = spec["serviceAccountName"].text(),
                       .admission = decode_admission(spec["admission"]),
                       .adopt_from = decode_adopt_from(spec["adoptFrom"])};
+  transform.versions = decode_versions(spec["versions"], transform.instances.version);
+  if (spec["names"]["singular"].present()) require_api_name(spec["names"]["singular"], transform.singular);
   if (transform.interval < 1s) spec["interval"].refuse("must be at least 1s");
   if (transform.cross_namespace && transform.namespace_scope)
     spec["allowCrossNamespace"].refuse("needs rbacScope Cluster");
@@ -182,6 +262,8 @@ Transform decode_transform(const Field& object) {
     if (transform.namespace_scope) spec["scope"].refuse("Cluster needs rbacScope Cluster");
     if (transform.adopt_from == AdoptFrom::Pequod)
       spec["adoptFrom"].refuse("Pequod has only namespaced kinds; remove this field or scope");
+    if (transform.rollout && transform.rollout->selects_namespaces())
+      spec["rollout"]["waves"].refuse("cannot have a namespaceSelector, since the instances are in no namespace");
     transform.cross_namespace = true;
   }
   return transform;

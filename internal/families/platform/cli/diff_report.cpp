@@ -157,6 +157,7 @@ Json describe_adoption(const Node& node, const Json& live) {
 void DiffReport::add(const kube::Key& instance, const InstanceDiff& diff) {
   ++instances_;
   if (!diff.differs()) ++unchanged_;
+  refused_by_cluster_ |= diff.refused_by_cluster;
   Json changes = diff.changes;
   for (Json& change : changes) change = generalised_change(std::move(change), instance);
   if (!changes.empty()) changes_[std::move(changes)].push_back(instance.text());
@@ -173,6 +174,8 @@ Json DiffReport::json() const {
   if (!refusals_.empty()) report["refusals"] = grouped(refusals_, "error");
   if (!warnings_.empty()) report["warnings"] = grouped(warnings_, "warning");
   if (!crd_refusal_.empty()) report["crdRefusal"] = crd_refusal_;
+  for (const Error& hold : holds_) report["holds"].push_back({{"reason", hold.reason}, {"message", hold.message}});
+  if (!revision_.empty()) report["revision"] = revision_;
   return report;
 }
 
@@ -212,6 +215,8 @@ std::string DiffReport::text(bool coloured) const {
   print_groups("failures", "would stop rendering", "error", red);
   print_groups("refusals", "would be refused", "error", red);
   if (!crd_refusal_.empty()) print(red, "the CRD would be refused: " + crd_refusal_);
+  for (const Error& hold : holds_) print(red, "the change would be held: " + hold.message);
+  if (!revision_.empty()) text += fmt::format("the revision would be {}\n", revision_);
   return text + fmt::format("{} of {} instances unchanged\n", unchanged_, instances_);
 }
 

@@ -1,6 +1,7 @@
 #include "families/platform/cli/draft.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "base/process.hpp"
@@ -92,6 +93,19 @@ class DraftLoader {
     return fetch_remote(source, remote);
   }
 
+  /// For a source that will hold what the folder does. A ConfigMap holds only the package's own files.
+  std::string digest_once_published(const Transform& transform, const Snapshot& folder) const {
+    if (transform.source.is_remote()) return folder.digest();
+    if (transform.source.type != "configmap") return "";
+    TextMap files;
+    for (const auto& [path, text] : folder.files) {
+      if (Path(path).parent_path() == folder.folder && path.ends_with(".cue")) files[Path(path).filename()] = text;
+    }
+    const Json present = find({kube::builtin::config_maps, {transform.key.ns, transform.source.ref}}).value_or(Json());
+    if (!std::ranges::equal(files | std::views::keys, text_map_of(at(present, "data")) | std::views::keys)) return "";
+    return snapshot_of_config_map({{"data", files}}).transform(&Snapshot::digest).value_or("");
+  }
+
  private:
   Result<Json> find(const kube::Ref& ref) const {
     for (const auto& [file, object] : manifests_) {
@@ -174,7 +188,9 @@ Result<Drafts> load_drafts(std::vector<Manifest> manifests, const DraftOptions& 
     for (const Strings* warnings : {&snapshot.warnings, &module.warnings}) {
       for (const std::string& warning : *warnings) drafts.warnings.push_back(fmt::format("{}: {}", where, warning));
     }
-    drafts.all.emplace_back(std::move(transform), std::move(module), kinds);
+    if (const auto doubt = doubt_about_plural(object)) drafts.warnings.push_back(fmt::format("{}: {}", file, *doubt));
+    std::string digest = folder.empty() ? snapshot.digest() : loader.digest_once_published(transform, snapshot);
+    drafts.all.emplace_back(std::move(transform), std::move(module), kinds, object, std::move(digest));
   }
   for (Manifest& each : manifests) {
     const Draft* draft = drafts.behind(each.object);
@@ -187,7 +203,7 @@ Result<Drafts> load_drafts(std::vector<Manifest> manifests, const DraftOptions& 
 Result<Json> checked_input(const Draft& draft, const Json& instance) {
   Problems problems;
   const Field field(instance, problems);
-  field["apiVersion"].one_of({draft.transform.instances.api_version()});
+  field["apiVersion"].one_of(draft.transform.api_versions());
   for (const auto& [name, member] : field.members()) {
     if (!std::ranges::contains(Strings{"apiVersion", "kind", "metadata", "spec", "status"}, name))
       member.refuse("is an unknown field");

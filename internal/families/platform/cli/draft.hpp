@@ -26,6 +26,8 @@ struct Draft {
   Transform transform;
   Module module;
   runtime::Kinds kinds;
+  Json object;         ///< The Transform as it is written.
+  std::string digest;  ///< Of the revision that the operator would make. Empty if a folder hides that.
 
   bool defines(const Json& object) const { return text_at(object, "kind") == transform.instances.kind; }
 };

@@ -2,17 +2,19 @@
 
 #include <algorithm>
 #include <ranges>
-#include <span>
 
 #include "daemon/operator.hpp"
 #include "families/platform/api/crd.hpp"
 #include "families/platform/api/defaults.hpp"
+#include "families/platform/api/deprecations.hpp"
 #include "families/platform/api/names.hpp"
 #include "families/platform/api/renames.hpp"
 #include "families/platform/cli/instance_diff.hpp"
 #include "families/platform/cli/preview.hpp"
+#include "families/platform/cli/transform_diff.hpp"
 #include "families/platform/controller/instance_reconciler.hpp"
-#include "families/platform/plan/rollout.hpp"
+#include "families/platform/plan/instance_report.hpp"
+#include "families/platform/plan/versions.hpp"
 #include "families/platform/render/revision.hpp"
 #include "kube/builtin.hpp"
 
@@ -21,8 +23,8 @@ namespace {
 
 /// The live instances, with the given ones applied.
 Result<std::map<kube::Key, Json>> instances_to_compare(const kube::Client& client, const Draft& draft,
-                                                       const std::vector<Manifest>& given, const std::string& ns) {
-  const kube::Resource& kind = draft.transform.instances;
+                                                       const kube::Resource& kind, const std::vector<Manifest>& given,
+                                                       const std::string& ns) {
   if (!kind.namespaced && !ns.empty())
     return invalid("--instances-in: the instances of a Transform with scope Cluster are in no namespace; leave it out");
   std::map<kube::Key, Json> instances;
@@ -33,6 +35,15 @@ Result<std::map<kube::Key, Json>> instances_to_compare(const kube::Client& clien
     if (!ns.empty() && kube::key_of(each.object).ns != ns)
       return invalid(place_in_files(each) + " is outside --instances-in");
     Json& instance = instances[kube::key_of(each.object)];
+    const auto as_module_sees = [&](const Json& object) {
+      return spec_for(at(object, "spec"), draft.module.schema).value_or(Json());
+    };
+    const Strings fixed = instance.is_null() ? Strings()
+                                             : immutable_changes(as_module_sees(instance), as_module_sees(each.object),
+                                                                 draft.module.schema);
+    if (!fixed.empty())
+      return invalid(fmt::format("{}: the cluster would refuse it, since {} cannot change", place_in_files(each),
+                                 join(fixed, ", ")));
     instance["spec"] = Json::object();
     instance.merge_patch(each.object);
   }
@@ -60,9 +71,8 @@ std::string operator_namespace(const kube::Client& client, const Transform& tran
 }
 
 /// Nothing if trimtab makes the Transform's roles: it then gives itself the rights that a new version lists.
-std::optional<kube::Key> account_to_check(const kube::Client& client, const Transform& transform,
+std::optional<kube::Key> account_to_check(const kube::Client& client, const Transform& transform, const Json& live,
                                           const FleetDiffOptions& options) {
-  const Json live = client.get({transforms, transform.key}).value_or(std::nullopt).value_or(Json());
   if (!at(live, "status", "generatedRBAC").is_null()) return std::nullopt;
   return kube::Key{operator_namespace(client, transform, options), options.operator_account.name};
 }
@@ -83,8 +93,11 @@ std::function<Result<std::string>()> checksum_key_reader(LiveObjects& live, cons
 }
 
 /// The CRD is the author's to vouch for, so this has the user's rights.
-Result<> dry_run_crd(const kube::Client& client, const Draft& draft, const Json& schema, DiffReport& report) {
-  const Json crd = build_crd(draft.transform, schema, draft.module.status_schema);
+Result<> dry_run_crd(const kube::Client& client, const Draft& draft, const Json& live_crd, const Json& schema,
+                     DiffReport& report) {
+  Transform planned = draft.transform;
+  planned.versions = plan_versions(planned.versions, live_crd, "").versions;
+  const Json crd = build_crd(planned, schema, draft.module.status_schema);
   const auto applied = client.apply({kube::builtin::crds, kube::key_of(crd)}, crd, {.dry_run = true});
   if (applied) return {};
   if (!is_verdict(applied.error())) return applied.error();
@@ -94,22 +107,6 @@ Result<> dry_run_crd(const kube::Client& client, const Draft& draft, const Json&
     report.refuse_crd(explain_refusal(applied.error(), schema).message);
   }
   return {};
-}
-
-bool has_value_at(const Json& value, std::span<const std::string> path) {
-  if (path.empty() || !value.is_structured()) return path.empty() && !value.is_null();
-  const auto has_rest = [&](const Json& inner) { return has_value_at(inner, path.subspan(1)); };
-  return is_collection_step(path.front()) ? std::ranges::any_of(value, has_rest) : has_rest(at(value, path.front()));
-}
-
-/// A sentence for each field that the spec gives under the name that `@formerly` records.
-Strings former_names_in(const Json& spec, const Json& schema) {
-  Strings found;
-  for (const auto& [from, to] : renames_in(schema)) {
-    if (has_value_at(spec, from))
-      found.push_back(fmt::format("{} is renamed to {}, and its value carries over", field_path(from), field_path(to)));
-  }
-  return found;
 }
 
 /// An instance, and its stored graph, which is null if it has none.
@@ -123,19 +120,17 @@ struct FleetMember {
 Result<DiffReport> diff_fleet(const kube::Client& client, Cue& cue, const Draft& draft,
                               const std::vector<Manifest>& given, const FleetDiffOptions& options) {
   const Transform& transform = draft.transform;
-  TRY(const auto instances, instances_to_compare(client, draft, given, options.instances_in));
+  TRY(const StoredApi stored, StoredApi::read(client, draft));
+  TRY(const auto instances, instances_to_compare(client, draft, stored.instances(draft), given, options.instances_in));
   TRY(auto graphs_by_key, stored_graphs(client, transform, options.instances_in));
   // Whoever may not read the CRD learns nothing of the renames that a rollback would keep.
-  const auto crd = client.get({kube::builtin::crds, {.name = transform.instances.full_name()}});
-  if (!crd && !kube::is_blocked(crd.error())) return crd.error();
-  const Json live_crd = crd.value_or(std::nullopt).value_or(Json());
-  const Json schema = with_renames(draft.module.schema, live_crd);
+  const Json schema = with_renames(draft.module.schema, stored.crd);
+  const Json deprecations = deprecations_in(draft.module.schema);
 
   DiffReport report;
-  for (const Json& version : at(live_crd, "spec", "versions")) {
-    const Json& served = at(version, "schema", "openAPIV3Schema", "properties", "spec");
-    for (const std::string& change : changed_defaults(served, schema, "spec")) report.warn(change);
-  }
+  predict_holds(client, draft, stored, operator_namespace(client, transform, options), instances, report);
+  const Json& served = at(stored_version(stored.crd), "schema", "openAPIV3Schema", "properties", "spec");
+  for (const std::string& change : changed_defaults(served, schema, "spec")) report.warn(change);
   LiveObjects live(client, draft.kinds, options.instances_in,
                    [&] { return operator_namespace(client, transform, options); });
   const auto checksum_key = checksum_key_reader(live, draft, options);
@@ -143,7 +138,7 @@ Result<DiffReport> diff_fleet(const kube::Client& client, Cue& cue, const Draft&
   std::vector<Json> inputs;
   for (const auto& [key, instance] : instances) {
     if (kube::is_deleting(instance) || !kube::annotation_of(instance, pin_annotation).empty()) {
-      report.add(key, {});
+      report.add(key, {.warnings = deprecated_uses(at(instance, "spec"), deprecations)});
       continue;
     }
     auto input = render_input(instance, schema, transform.source.ref, !draft.module.instance_fields.empty());
@@ -163,19 +158,23 @@ Result<DiffReport> diff_fleet(const kube::Client& client, Cue& cue, const Draft&
 
   std::optional<DryRunClients> dry_runs;
   if (options.server) {
-    dry_runs.emplace(client, transform, account_to_check(client, transform, options), report);
-    TRY_VOID(dry_run_crd(client, draft, schema, report));
+    dry_runs.emplace(client, transform, account_to_check(client, transform, stored.transform, options), report);
+    TRY_VOID(dry_run_crd(client, draft, stored.crd, schema, report));
   }
   for (auto&& [member, graph] : std::views::zip(members, rendered)) {
     const kube::Key key = kube::key_of(member.instance);
     if (!graph && !graph.error().terminal) return graph.error();
     if (!graph) {
-      report.add(key, {.failure = graph.error().message});
+      const bool is_given =
+          std::ranges::contains(given, key, [](const Manifest& each) { return kube::key_of(each.object); });
+      const bool is_judged = graph.error().is(invalid_input) ||
+                             (transform.admission == Admission::Enforce && !graph.error().is(cue_error));
+      report.add(key, {.failure = graph.error().message, .refused_by_cluster = is_given && is_judged});
       continue;
     }
     TRY(InstanceDiff diff,
         diff_instance(live, transform, member.instance, member.graph, *graph, dry_runs ? &*dry_runs : nullptr));
-    diff.warnings.append_range(former_names_in(at(member.instance, "spec"), draft.module.schema));
+    diff.warnings.append_range(deprecated_uses(at(member.instance, "spec"), deprecations));
     report.add(key, diff);
   }
   return report;

@@ -42,8 +42,10 @@ class InstanceComparison {
       Json& described = diff_.changes.emplace_back(describe_change(change));
       if (const Result<> examined = examine(change, described); !examined) {
         if (!is_verdict(examined.error())) return examined.error();
-        if (!awaits_new_object(examined.error()))
+        if (!awaits_new_object(examined.error())) {
           diff_.refusals.push_back(fmt::format("node {}: {}", change.node().id, examined.error().message));
+          diff_.refused_by_cluster |= !examined.error().is(runtime::reasons::name_clash);
+        }
       }
       const std::string kind = text_at(change.node().object, "kind");
       if (change.action == NodeChange::Action::Create && (kind == "Namespace" || kind == "CustomResourceDefinition"))
@@ -140,11 +142,12 @@ class InstanceComparison {
   Result<> require_adoptable(const Node& node, const kube::Ref& ref, const Json& object) const {
     if (kube::annotation_of(object, runtime::owner_annotation) == runtime::owner_name({graphs, graph_key_})) return {};
     auto moves_in = may_move_in(live_.client(), transform_.adopt_from, user_, ref, object);
-    if (!moves_in && moves_in.error().is(runtime::reasons::name_clash)) return invalid(moves_in.error().message);
+    if (!moves_in && moves_in.error().is(runtime::reasons::name_clash)) moves_in.error().terminal = true;
     TRY(const bool taken, std::move(moves_in));
     const bool held = is_held_by_other(object, kube::uid_of(stored_graph_));
     if (taken || (!held && (node.mode == Mode::Adopt || node.force))) return {};
-    return invalid(
+    return terminal_error(
+        runtime::reasons::name_clash,
         fmt::format("{} exists, and {}", ref.text(),
                     held ? "belongs to another controller" : "only applyPolicy.mode Adopt would take it over"));
   }

@@ -29,6 +29,9 @@ std::string yaml_scalar(const std::string& text) { return std::string(trim(to_ya
 Result<TextMap> starter_files(const std::string& name, const std::string& group) {
   Json object = kube::new_object(transforms, {"default", name});
   object["spec"] = {{"group", group}, {"cueRef", {{"type", "configmap"}, {"ref", "module"}}}};
+  TRY(const Transform by_default, transform_of(object));
+  const std::string& kind_name = by_default.instances.kind;
+  object["spec"]["names"] = {{"plural", conventional_plural(kind_name)}, {"singular", lowercase(kind_name)}};
   TRY(const Transform transform, transform_of(object));
   const kube::Resource& kind = transform.instances;
 
@@ -41,6 +44,8 @@ Result<TextMap> starter_files(const std::string& name, const std::string& group)
       {"%GROUP%", kind.group},
       {"%KIND%", kind.kind},
       {"%YAML_KIND%", yaml_scalar(kind.kind)},
+      {"%YAML_PLURAL%", yaml_scalar(kind.plural)},
+      {"%YAML_SINGULAR%", yaml_scalar(transform.singular)},
       {"%API_VERSION%", kind.api_version()},
       {"%OWNER%", runtime::owner_name({graphs, {"default", graph_name({kind, {"default", "hello"}})}})}};
   TextMap files = platform_package();

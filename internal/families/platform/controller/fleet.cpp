@@ -1,17 +1,18 @@
 #include "families/platform/controller/fleet.hpp"
 
 #include "families/platform/api/names.hpp"
-#include "families/platform/api/schema_change.hpp"
 #include "families/platform/controller/rights.hpp"
 #include "kube/status.hpp"
 
 namespace trimtab::platform {
 namespace {
 
+/// Of one Transform's series. A reason comes from a status, which a tenant may be able to write.
+constexpr std::size_t max_reasons = 20;
+
 struct GraphOrigin {
   kube::Key graph;
-  std::string api_version;
-  std::string kind;
+  std::string group;
   kube::Key instance;
   std::string instance_uid;
   std::string revision;
@@ -20,8 +21,7 @@ struct GraphOrigin {
 GraphOrigin graph_origin(const Json& graph) {
   const Json& source = at(graph, "spec", "sourceRef");
   return {.graph = kube::key_of(graph),
-          .api_version = text_at(source, "apiVersion"),
-          .kind = text_at(source, "kind"),
+          .group = kube::group_of(source),
           .instance = {text_at(source, "namespace"), text_at(source, "name")},
           .instance_uid = text_at(source, "uid"),
           .revision = text_at(graph, "spec", "revision")};
@@ -46,9 +46,38 @@ Result<kube::Selection> beyond_own_share(runtime::Context& context, kube::Resour
   return kube::Selection{.resource = std::move(resource), .labels = std::move(labels)};
 }
 
-Result<std::vector<InstanceReport>> staged_instances(runtime::Context& context, const Transform& transform) {
-  TRY(const kube::Selection instances, beyond_own_share(context, transform.instances));
-  if (transform.rollout) return context.list_summaries(InstanceReport::of, instances);
+Result<Census> take_census(runtime::Context& context, const kube::Selection& instances) {
+  TRY(const auto standings, context.list_summaries(Standing::of, instances));
+  Census census{.total = standings.size()};
+  std::map<std::pair<bool, std::string>, double> counts{{{true, "Completed"}, 0}};
+  for (const auto& [ready, failing, reason] : standings) {
+    if (ready) ++census.ready;
+    if (failing) ++census.failing;
+    const bool fits = counts.contains({ready, reason}) || (counts.size() < max_reasons && reason.size() <= 64);
+    ++counts[{ready, fits ? reason : "Other"}];
+  }
+  for (const auto& [state, count] : counts)
+    census.by_reason[{{"ready", state.first ? "true" : "false"}, {"reason", state.second}}] = count;
+  return census;
+}
+
+using NamespaceLabels = std::pair<std::string, kube::FlatLabels>;
+NamespaceLabels labels_of_namespace(const Json& ns) { return {kube::key_of(ns).name, kube::FlatLabels(ns)}; }
+
+Result<std::vector<InstanceReport>> instances_in_waves(runtime::Context& context, const RolloutPolicy& policy,
+                                                       const kube::Selection& instances) {
+  TRY(auto reports, context.list_summaries(InstanceReport::of, instances));
+  std::map<std::string, kube::FlatLabels> namespaces;
+  if (policy.selects_namespaces()) {
+    TRY(const auto listed, context.list_summaries(labels_of_namespace, namespace_labels()));
+    namespaces.insert_range(listed);
+  }
+  for (InstanceReport& each : reports)
+    each.wave = policy.wave_of(each.labels, namespaces[each.name.substr(0, each.name.find('/'))]);
+  return reports;
+}
+
+Result<std::vector<InstanceReport>> pinned_instances(runtime::Context& context, const kube::Selection& instances) {
   TRY(const auto pinned, context.lookup(instances, instances_by_pin, ""));
   std::vector<InstanceReport> reports;
   reports.reserve(pinned.size());
@@ -64,9 +93,9 @@ Result<std::map<std::string, GraphOrigin>> staged_graphs(runtime::Context& conte
   TRY(const auto origins, context.list_summaries(graph_origin, selection, filter));
   std::map<std::string, GraphOrigin> by_instance;
   for (const GraphOrigin& origin : origins) {
-    const kube::Resource& kind = transform.instances;
-    if (origin.api_version == kind.api_version() && origin.kind == kind.kind &&
-        origin.graph.ns == transform.home_of(origin.instance))
+    if (origin.group == transform.instances.group &&
+        origin.graph ==
+            kube::Key{transform.home_of(origin.instance), graph_name({transform.instances, origin.instance})})
       by_instance[origin.instance.text()] = origin;
   }
   return by_instance;
@@ -77,7 +106,10 @@ Result<std::map<std::string, GraphOrigin>> staged_graphs(runtime::Context& conte
 Result<Fleet> list_fleet(runtime::Context& context, const Transform& transform, bool kind_served) {
   Fleet fleet;
   if (!kind_served) return fleet;
-  TRY(fleet.staged, staged_instances(context, transform));
+  TRY(const kube::Selection instances, beyond_own_share(context, transform.instances));
+  TRY(fleet.census, take_census(context, instances));
+  TRY(fleet.staged, transform.rollout ? instances_in_waves(context, *transform.rollout, instances)
+                                      : pinned_instances(context, instances));
   TRY(const auto origins, staged_graphs(context, transform));
   for (InstanceReport& instance : fleet.staged) {
     if (const auto graph = origins.find(instance.name); graph != origins.end()) {
@@ -86,35 +118,24 @@ Result<Fleet> list_fleet(runtime::Context& context, const Transform& transform, 
       if (genuine) fleet.rendered.insert(graph->second.revision);
       if (genuine) instance.reached = graph->second.revision;
     }
-    for (const std::string& digest : {instance.pin, instance.reached}) {
+    for (const std::string& digest : {instance.pin, instance.reached, instance.revision}) {
       if (is_digest(digest)) fleet.named.insert(digest);
     }
   }
   return fleet;
 }
 
-Result<Strings> values_at_stake(runtime::Context& context, const Transform& transform, const Json& schema,
-                                const std::vector<Json>& earlier) {
-  const auto schemas =
-      std::ranges::to<std::vector>(earlier | std::views::transform([](const Json& each) { return &each; }));
-  std::map<std::string, std::set<std::string>> holders;
-  const auto examine = [&](const Json& instance) {
-    for (const std::string& field : dropped_values(at(instance, "spec"), schema, schemas))
-      holders[field].insert(kube::key_of(instance).text());
-  };
+Result<Strings> values_at_stake(runtime::Context& context, const Transform& transform, ValuesAtStake values) {
+  const auto examine = [&](const Json& instance) { values.examine(instance); };
   TRY(const kube::Selection instances, beyond_own_share(context, transform.instances));
   TRY(const auto cached, context.list(instances));
   std::ranges::for_each(cached, examine);
   // The cache may lag, and may not cover every namespace.
-  if (holders.empty()) {
+  if (values.holders.empty()) {
     const Result<> listed = context.api_reader().for_each({transform.instances}, examine);
     if (!listed && (context.watched_namespaces().empty() || !kube::is_blocked(listed.error()))) return listed.error();
   }
-  Strings found;
-  for (const auto& [field, names] : holders)
-    found.push_back(fmt::format("{} is set in {}{}", field, *names.begin(),
-                                names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : ""));
-  return found;
+  return values.sentences();
 }
 
 Result<std::size_t> count_instances(runtime::Context& context, const Transform& transform) {

@@ -8,7 +8,16 @@
 // are the instances of all of them, if trimtab's rights reach that far.
 namespace trimtab::platform {
 
+/// `status.instances`, and the series of `trimtab_platform_instances`.
+struct Census {
+  std::size_t total = 0;
+  std::size_t ready = 0;
+  std::size_t failing = 0;
+  runtime::Series by_reason;
+};
+
 struct Fleet {
+  Census census;
   /// Those that can lag: all under a rollout, and otherwise the pinned ones, with only `name` and `pin`.
   std::vector<InstanceReport> staged;
   Digests rendered;  ///< The revisions of the graphs that trimtab has made for them.
@@ -18,10 +27,8 @@ struct Fleet {
 /// `kind_served` is false while there is no CRD, and so no instance.
 Result<Fleet> list_fleet(runtime::Context& context, const Transform& transform, bool kind_served);
 
-/// For each field whose stored values the CRD would drop with that schema: "<field> is set in <instance>". `earlier`
-/// are the schemas whose defaults may have been stored. Every change to an instance then brings a reconcile.
-Result<Strings> values_at_stake(runtime::Context& context, const Transform& transform, const Json& schema,
-                                const std::vector<Json>& earlier);
+/// Examines every instance, and gives the sentences.
+Result<Strings> values_at_stake(runtime::Context& context, const Transform& transform, ValuesAtStake values);
 
 /// Every change to an instance then brings a reconcile.
 Result<std::size_t> count_instances(runtime::Context& context, const Transform& transform);

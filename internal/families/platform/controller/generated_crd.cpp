@@ -5,22 +5,18 @@
 #include "families/platform/api/renames.hpp"
 #include "families/platform/api/schema_change.hpp"
 #include "families/platform/plan/guard.hpp"
+#include "families/platform/plan/versions.hpp"
 #include "kube/builtin.hpp"
 
 namespace trimtab::platform {
 namespace {
-
-const Json& first_version(const Json& crd) {
-  const Json& versions = at(crd, "spec", "versions");
-  return versions.empty() ? versions : versions.front();
-}
 
 Result<LiveCrd> read_pequods_crd(runtime::Context& context, const kube::Resource& kind) {
   TRY(auto crd, context.get_live({kube::builtin::crds, {.name = kind.full_name()}}));
   if (!crd || kube::label_of(*crd, "app.kubernetes.io/managed-by") != "pequod" ||
       context.ownership_of(*crd) != runtime::Ownership::Unowned)
     return LiveCrd();
-  const std::string version = text_at(first_version(*crd), "name");
+  const std::string version = text_at(stored_version(*crd), "name");
   const std::string its_kind = text_at(*crd, "spec", "names", "kind");
   if (version != kind.version || its_kind != kind.kind) {
     return terminal_error(runtime::reasons::name_clash,
@@ -48,7 +44,12 @@ Json shape_of(const Json& schema) {
 bool LiveCrd::is_served() const { return kube::condition_holds(at(object, "status"), "Established"); }
 
 const Json& LiveCrd::schema_of(std::string_view part) const {
-  return at(first_version(object), "schema", "openAPIV3Schema", "properties", part);
+  return at(stored_version(object), "schema", "openAPIV3Schema", "properties", part);
+}
+
+Transform LiveCrd::as_served(Transform transform) const {
+  if (exists()) transform.instances.version = text_at(stored_version(object), "name");
+  return transform;
 }
 
 Result<LiveCrd> read_crd(runtime::Context& context, const Transform& transform) {

@@ -20,6 +20,8 @@ struct LiveCrd {
   bool is_served() const;
   /// Of an instance's `spec` or `status`.
   const Json& schema_of(std::string_view part) const;
+  /// With `instances` in the version that is stored now, in which they can be read whatever the spec asks.
+  Transform as_served(Transform transform) const;
 };
 
 /// A CRD of Pequod's counts only under `adoptFrom: Pequod`.

@@ -10,6 +10,7 @@
 #include "families/platform/controller/live_values.hpp"
 #include "families/platform/controller/render_request.hpp"
 #include "families/platform/controller/revisions.hpp"
+#include "families/platform/plan/versions.hpp"
 #include "families/platform/render/rendering.hpp"
 #include "kube/builtin.hpp"
 #include "kube/names.hpp"
@@ -169,28 +170,53 @@ Result<Outcome> outcome_of_graph(Context& context, const Json& graph) {
   return Outcome::of(status);
 }
 
+/// Notes in the status which revision it speaks of, and how the instance has come to that.
 Result<RenderRequest> read_request(Context& context, const Settings& settings, const Json& crd, const Json& graph) {
-  TRY(const Json transform, transform_behind(context, context.self().resource, crd));
-  return render_request(transform, crd, context.object(), graph, [&](const std::string& digest) {
+  const Json& instance = context.object();
+  TRY(const Json transform, own_transform(context, crd));
+  const auto read_namespace = [&](const std::string& name) -> Result<Json> {
+    TRY(auto found, context.get(namespace_labels(), {.name = name}));
+    return std::move(found).value_or(Json());
+  };
+  const std::string reached = graph_revision(graph, instance);
+  TRY(std::string revision, revision_for(transform, instance, reached, read_namespace));
+
+  Json& status = context.status();
+  const bool pinned = !kube::annotation_of(instance, pin_annotation).empty();
+  const bool rolls = at(transform, "spec").contains("rollout");
+  const std::string from = status.value("revision", reached);
+  if (pinned || !rolls) {
+    status.erase("lastMove");
+  } else if (!from.empty() && !revision.empty() && from != revision) {
+    status["lastMove"] = note_move(instance, from, revision, History::of(at(transform, "status")));
+  }
+  status["revision"] = revision;
+  if (revision.empty() || !(pinned || rolls)) status.erase("revision");
+  return render_request(transform, crd, instance, std::move(revision), [&](const std::string& digest) {
     return find_revision(context, revisions_namespace(crd, settings), transform, digest, RevisionPart::Outline);
   });
+}
+
+Result<std::optional<Json>> read_graph(Context& context, const kube::Key& key) {
+  TRY(auto graph, context.get({graphs}, key));
+  if (!graph || !is_graph_of(*graph, context.object())) return graph;
+  if (Json change = references_in(context.self().resource, *graph); !change.is_null()) {
+    TRY(graph, context.patch({graphs, key}, *graph, std::move(change), "its instance has another stored version"));
+  }
+  return graph;
 }
 
 Result<Outcome> reconcile_instance(Context& context, Shared& shared) {
   context.conceal(at(context.object(), "spec"));
   TRY(const Json crd, own_crd(context));
   const kube::Key key = graph_key(context, crd);
-  TRY(auto graph, context.get({graphs}, key));
+  TRY(auto graph, read_graph(context, key));
   const Json before = graph.value_or(Json());
   record_guarded(context, before);
   if (auto paused = pause(context, is_paused(context.object()))) return *paused;
   context.status()["resourceGraphRef"] = {{"name", key.name}, {"namespace", key.ns}};
   TRY(const RenderRequest request, read_request(context, shared.settings, crd, before));
-
-  const std::string reported = request.is_staged() ? request.revision : "";
-  const bool same_revision = text_at(context.status(), "revision") == reported;
-  context.status()["revision"] = reported;
-  if (reported.empty()) context.status().erase("revision");
+  const bool same_revision = at(context.status(), "revision") == at(context.object(), "status", "revision");
   TRY_VOID(context.ensure_finalizer());
   if (!request.revision.empty()) TRY_VOID(request.require_stored());
   // Until a graph has an inventory, its spec is the only record of what it may have made.
@@ -219,7 +245,9 @@ Result<Outcome> reconcile_instance(Context& context, Shared& shared) {
     shared.renderer.forget(kube::uid_of(context.object()));
     show_module_status(context, at(*graph, "spec", "instanceStatus"));
   }
-  return outcome_of_graph(context, *graph);
+  TRY(Outcome outcome, outcome_of_graph(context, *graph));
+  if (!outcome.is_ready() || request.lacking.empty()) return outcome;
+  return Outcome::waiting(field_not_in_effect_reason, request.lack_in_words());
 }
 
 /// While this fails the graph is not deleted, and so goes on keeping the objects right.
@@ -273,9 +301,8 @@ runtime::Controller instance_controller(const kube::Resource& instances, Shared&
 std::optional<kube::Resource> generated_kind(const Json& crd) {
   const Json& spec = at(crd, "spec");
   if (!transform_named_by(crd) || !kube::condition_holds(at(crd, "status"), "Established")) return std::nullopt;
-  return kube::Resource{text_at(spec, "group"), text_at(at(spec, "versions").front(), "name"),
-                        text_at(spec, "names", "kind"), text_at(spec, "names", "plural"),
-                        text_at(spec, "scope") == "Namespaced"};
+  return kube::Resource{text_at(spec, "group"), text_at(stored_version(crd), "name"), text_at(spec, "names", "kind"),
+                        text_at(spec, "names", "plural"), text_at(spec, "scope") == "Namespaced"};
 }
 
 }  // namespace

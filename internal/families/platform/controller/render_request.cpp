@@ -4,6 +4,7 @@
 #include "families/platform/api/encryption.hpp"
 #include "families/platform/api/names.hpp"
 #include "families/platform/api/renames.hpp"
+#include "families/platform/api/schema_change.hpp"
 #include "families/platform/controller/resolution.hpp"
 #include "families/platform/plan/rollout.hpp"
 #include "families/platform/render/rendering.hpp"
@@ -12,6 +13,17 @@
 #include "runtime/apply/managed_fields.hpp"
 
 namespace trimtab::platform {
+namespace {
+
+/// The fields of the spec that `later` has and `own` has not.
+Strings fields_lacking(const Json& spec, const Json& own, const Json& later) {
+  Strings lacking = dropped_values(spec, own, {&later});
+  const Strings in_neither = dropped_values(spec, later, {&later});
+  std::erase_if(lacking, [&](const std::string& field) { return std::ranges::contains(in_neither, field); });
+  return std::ranges::to<Strings>(std::ranges::to<std::set>(lacking));
+}
+
+}  // namespace
 
 std::string RenderRequest::input_hash() const {
   // With the format, so that a graph which an earlier one has stored is rendered again.
@@ -23,6 +35,11 @@ Result<Module> RenderRequest::load() const {
   return read_revision(stored, revision);
 }
 
+std::string RenderRequest::lack_in_words() const {
+  return fmt::format("the instance is at revision {}, which lacks {}; that takes effect once {}", abbreviated(revision),
+                     truncate(join(lacking, ", "), 1000), pinned ? "the pin is removed" : "the rollout moves it");
+}
+
 Result<> RenderRequest::require_stored() const {
   if (!stored.is_null()) return {};
   return terminal_error("RevisionMissing",
@@ -30,13 +47,12 @@ Result<> RenderRequest::require_stored() const {
                                     pinned ? "restore its ConfigMap, or change the pin" : "see that Transform"));
 }
 
-Result<RenderRequest> render_request(const Json& transform, const Json& crd, const Json& instance, const Json& graph,
+Result<RenderRequest> render_request(const Json& transform, const Json& crd, const Json& instance, std::string revision,
                                      const RevisionReader& read) {
   const Json& resolved = at(transform, "status", "resolvedCueRef");
   RenderRequest request{.transform = transform_as_far_as_valid(transform),
+                        .revision = std::move(revision),
                         .pinned = !kube::annotation_of(instance, pin_annotation).empty()};
-  TRY(request.revision,
-      revision_for(transform, instance, is_graph_of(graph, instance) ? text_at(graph, "spec", "revision") : ""));
   if (request.revision.empty()) return request;
 
   TRY(auto stored, read(request.revision));
@@ -47,17 +63,26 @@ Result<RenderRequest> render_request(const Json& transform, const Json& crd, con
   // An edited `cueRef` must not reach an instance before the revision that it leads to does.
   const bool lags = request.is_staged() || text_at(resolved, "sourceHash") != hash_of(request.transform.source);
   const std::string stored_ref = lags ? text_at(request.stored, "data", "platformRef") : "";
-  TRY(request.input,
-      render_input(instance, with_renames(std::move(outline.schema), crd),
-                   stored_ref.empty() ? request.transform.source.ref : stored_ref, !outline.instance_fields.empty()));
+  const Json schema = with_renames(std::move(outline.schema), crd);
+  TRY(request.input, render_input(instance, schema, stored_ref.empty() ? request.transform.source.ref : stored_ref,
+                                  !outline.instance_fields.empty()));
+  if (request.revision == text_at(resolved, "digest")) return request;
+  TRY(const auto latest, read(text_at(resolved, "digest")));
+  if (!latest) return request;
+  TRY(Module later, revision_outline(*latest));
+  request.lacking = fields_lacking(at(instance, "spec"), schema, with_renames(std::move(later.schema), crd));
   return request;
+}
+
+std::string graph_revision(const Json& graph, const Json& instance) {
+  return is_graph_of(graph, instance) ? text_at(graph, "spec", "revision") : "";
 }
 
 bool is_graph_of(const Json& graph, const Json& instance) {
   const Json& source = at(graph, "spec", "sourceRef");
   return !graph.is_null() && text_at(source, "uid") == kube::uid_of(instance) &&
          text_at(source, "name") == kube::key_of(instance).name && at(source, "kind") == at(instance, "kind") &&
-         at(source, "apiVersion") == at(instance, "apiVersion");
+         kube::group_of(source) == kube::group_of(instance);
 }
 
 bool is_rendered_from(const Json& graph, const RenderRequest& request, const Json& instance) {
@@ -93,8 +118,10 @@ Result<Json> build_graph(const RenderRequest& request, const Json& instance, con
     TRY_VOID(encrypt_values(spec, secret, kube::key_of(built)));
     text = to_text(spec);
   }
-  spec["sourceRef"] = {
-      {"apiVersion", kind.api_version()}, {"kind", kind.kind}, {"name", name.name}, {"uid", kube::uid_of(instance)}};
+  spec["sourceRef"] = {{"apiVersion", at(instance, "apiVersion")},
+                       {"kind", kind.kind},
+                       {"name", name.name},
+                       {"uid", kube::uid_of(instance)}};
   if (!name.ns.empty()) spec["sourceRef"]["namespace"] = name.ns;
   for (const char* field : {"name", "version", "platformRef"}) {
     if (at(output, "metadata", field).is_string())

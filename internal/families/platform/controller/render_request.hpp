@@ -13,10 +13,13 @@ struct RenderRequest {
   Json stored;           ///< Its ConfigMap; null if that is gone.
   bool pinned = false;
   bool observes = false;
-  Json input;  ///< Without live values, so that they alone cause no write.
+  Strings lacking;  ///< The fields that the instance sets, and that only the Transform's newer revision has.
+  Json input;       ///< Without live values, so that they alone cause no write.
 
   bool is_staged() const { return pinned || transform.rollout; }
   std::string input_hash() const;
+  /// What to tell of `lacking`.
+  std::string lack_in_words() const;
   Result<> require_stored() const;
   Result<Module> load() const;
 };
@@ -24,9 +27,12 @@ struct RenderRequest {
 /// Gives the ConfigMap of the revision with that digest.
 using RevisionReader = std::function<Result<std::optional<Json>>(const std::string& digest)>;
 
-/// Of the generated CRD, the metadata will do. `graph` is null if the instance has none.
-Result<RenderRequest> render_request(const Json& transform, const Json& crd, const Json& instance, const Json& graph,
+/// Of the generated CRD, the metadata will do. `revision` is what `revision_for` gives.
+Result<RenderRequest> render_request(const Json& transform, const Json& crd, const Json& instance, std::string revision,
                                      const RevisionReader& read);
+
+/// Empty unless the graph is this very instance's.
+std::string graph_revision(const Json& graph, const Json& instance);
 
 /// Whether trimtab has made the graph for this very instance. Admission lets no one else store its UID there.
 bool is_graph_of(const Json& graph, const Json& instance);

@@ -199,7 +199,8 @@ Result<std::optional<Resolved>> resolve(Context& context, Shared& shared, const 
   fetch_again_when_due(context, shared, transform);
   TRY_VOID(note_step(context, "SchemaExtracted", "Extracted", outline ? Result<>() : outline.error()));
   return Resolved{
-      digest, (*snapshot)->origin, source_hash, (*outline)->schema, (*outline)->status_schema, (*outline)->warnings};
+      digest, (*snapshot)->origin,     source_hash, (*outline)->schema, (*outline)->status_schema, (*outline)->warnings,
+      false,  tag_of(transform.source)};
 }
 
 }  // namespace trimtab::platform

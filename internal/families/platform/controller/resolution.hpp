@@ -16,6 +16,7 @@ struct Resolved {
   Json status_schema;
   Strings warnings;
   bool outdated = false;  ///< See `is_outdated`.
+  std::string tag;
 };
 
 /// The revision that the Transform's status names, if it is still stored.

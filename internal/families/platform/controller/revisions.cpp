@@ -11,7 +11,6 @@ namespace trimtab::platform {
 namespace {
 
 constexpr std::string_view digest_prefix = "sha256:";
-constexpr std::ptrdiff_t revisions_kept = 10;
 
 /// The value of `revision_label`.
 std::string label_for(const std::string& digest) { return digest.substr(digest_prefix.size(), 32); }
@@ -89,14 +88,15 @@ Result<std::optional<Json>> live_revision(const kube::Client& client, const std:
   return std::nullopt;
 }
 
-Result<> collect_revisions(runtime::Context& context, const std::string& ns, const Digests& spared, bool needed_only) {
+Result<> collect_revisions(runtime::Context& context, const std::string& ns, const Digests& needed, Timestamp now) {
   TRY(const auto revisions, own_revisions(context, ns));
-  const auto spared_labels =
-      std::ranges::to<std::set>(spared | std::views::filter(is_digest) | std::views::transform(label_for));
-  for (const auto& [age, revision] : std::views::enumerate(revisions)) {
-    if (spared_labels.contains(kube::label_of(revision, revision_label))) continue;
-    const bool inherited = kube::label_of(revision, runtime::owner_uid_label) != kube::uid_of(context.object());
-    if (age >= revisions_kept || (needed_only && !inherited)) TRY_VOID(remove_revision(context, revision));
+  const History history = History::of(context.status());
+  for (std::size_t rank = 0; const Json& revision : revisions) {
+    const StoredRevision stored{std::string(digest_prefix) + kube::label_of(revision, revision_label),
+                                parse_time(text_at(revision, "metadata", "creationTimestamp")).value_or(now)};
+    const auto is_it = [&](const std::string& digest) { return digest.starts_with(stored.digest); };
+    if (!is_worth_keeping(stored, rank++, history, now) && std::ranges::none_of(needed, is_it))
+      TRY_VOID(remove_revision(context, revision));
   }
   return {};
 }

@@ -25,9 +25,8 @@ Result<std::optional<Json>> find_revision(runtime::Context& context, const std::
 Result<std::optional<Json>> live_revision(const kube::Client& client, const std::string& ns, const kube::Key& transform,
                                           const std::string& digest);
 
-/// Removes this Transform's revisions, but for the `spared` and the ten newest. With `needed_only` those ten go too,
-/// unless they come from a backup, whose instances may be yet to arrive.
-Result<> collect_revisions(runtime::Context& context, const std::string& ns, const Digests& spared, bool needed_only);
+/// Removes this Transform's revisions, but for the `needed` and those that are worth keeping.
+Result<> collect_revisions(runtime::Context& context, const std::string& ns, const Digests& needed, Timestamp now);
 
 Result<> remove_revisions(runtime::Context& context, const std::string& ns);
 

@@ -50,13 +50,13 @@ Result<> remove_local_roles(Context& context) {
 }
 
 struct Granting {
-  std::string instance_api_version;
+  std::string instance_group;
   bool stands = false;  ///< It has roles or bindings in place.
   bool fails = false;
 };
 
 Granting granting_by(const Json& graph) {
-  Granting granting{text_at(graph, "spec", "sourceRef", "apiVersion")};
+  Granting granting{kube::group_of(at(graph, "spec", "sourceRef"))};
   for (const Json& state : at(graph, "status", "nodeStates")) {
     if (text_at(state, "resourceRef", "apiVersion") != kube::builtin::roles.api_version()) continue;
     granting.fails |= text_at(state, "phase") == "Error";
@@ -70,8 +70,7 @@ Granting granting_by(const Json& graph) {
 Result<bool> grants_regardless(Context& context, const Transform& transform) {
   TRY(auto all,
       context.list_summaries(granting_by, {graphs}, kube::LabelSelector::equals(transform_label, transform.key.name)));
-  std::erase_if(all,
-                [&](const Granting& each) { return each.instance_api_version != transform.instances.api_version(); });
+  std::erase_if(all, [&](const Granting& each) { return each.instance_group != transform.instances.group; });
   return std::ranges::any_of(all, &Granting::stands) && std::ranges::none_of(all, &Granting::fails);
 }
 
@@ -90,12 +89,12 @@ Result<Strings> missing_for_children(Context& context, const Transform& transfor
 
 /// The kinds in a graph's inventory, each with whether a Role covers it.
 struct HeldKinds {
-  std::string instance_api_version;
+  std::string instance_group;
   std::set<std::pair<kube::Resource, bool>> kinds;
 };
 
 HeldKinds kinds_held_by(const Json& graph) {
-  HeldKinds held{text_at(graph, "spec", "sourceRef", "apiVersion")};
+  HeldKinds held{kube::group_of(at(graph, "spec", "sourceRef"))};
   for (const auto& [name, entry] : read_inventory(at(graph, "status")))
     held.kinds.emplace(entry.ref.resource, entry.local);
   return held;
@@ -116,7 +115,7 @@ Result<Json> rules_still_needed(Context& context, const Transform& transform, co
                                                    kube::LabelSelector::equals(transform_label, transform.key.name)));
   std::set<kube::Resource> held;
   for (const HeldKinds& graph : generated) {
-    if (graph.instance_api_version != transform.instances.api_version()) continue;
+    if (graph.instance_group != transform.instances.group) continue;
     for (const auto& [kind, local] : graph.kinds) {
       if (local == role_kind.namespaced) held.insert(kind);
     }
@@ -144,7 +143,7 @@ Result<> generate_roles(Context& context, const Transform& transform) {
   Json generated = {{"clusterRoleName", name}};
   if (transform.namespace_scope) generated.update({{"roleName", name}, {"roleBindingName", name}});
   std::size_t rules = 0;
-  for (auto& [resource, object] : build_roles(transform, subject)) {
+  for (auto& [resource, object] : build_roles(transform, subject, RoleMaker::Operator)) {
     if (object.contains("rules")) {
       TRY(const Json kept, rules_still_needed(context, transform, resource, object));
       object["rules"].insert(object["rules"].end(), kept.begin(), kept.end());

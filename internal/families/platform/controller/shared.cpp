@@ -1,11 +1,65 @@
 #include "families/platform/controller/shared.hpp"
 
 #include "base/hash.hpp"
+#include "families/platform/api/crd.hpp"
 #include "families/platform/api/names.hpp"
+#include "families/platform/plan/instance_report.hpp"
 #include "families/platform/render/rendering.hpp"
 #include "kube/builtin.hpp"
 
 namespace trimtab::platform {
+namespace {
+
+/// Rights that have just been granted may mend what has failed.
+Json terms_for_graphs(const Json& transform) {
+  return {kube::uid_of(transform), at(transform, "spec"),
+          kube::condition_holds(at(transform, "status"), "RBACConfigured")};
+}
+
+Json terms_for_instances(const Json& transform) {
+  const Json& status = at(transform, "status");
+  return {terms_for_graphs(transform), at(status, "resolvedCueRef"), at(status, "rollout", "revision")};
+}
+
+/// Whether a pin is allowed changes as a rollout goes on.
+Json terms_for_pins(const Json& transform) {
+  const Json& status = at(transform, "status");
+  Json terms = {terms_for_instances(transform), at(status, "history"), at(status, "instanceRevisions")};
+  for (const Json& wave : at(status, "rollout", "waves")) terms.push_back(at(wave, "revision"));
+  return terms;
+}
+
+Strings instances_in_step(const Json& transform) { return strings_of(at(transform, "status", "rollout", "step")); }
+
+constexpr runtime::View graphs_view{terms_for_graphs};
+constexpr runtime::View instances_view{terms_for_instances, instances_in_step};
+constexpr runtime::View pins_view{terms_for_pins};
+
+/// Without its marks no controller would serve the CRD, and its instances could never be deleted. A Transform puts them
+/// back itself, if it is there.
+Result<> mark_abandoned_crd(runtime::Context& context, const kube::Resource& instances) {
+  const kube::Ref ref{kube::builtin::crds, {.name = instances.full_name()}};
+  TRY(const auto crd, context.get_live(ref));
+  const auto key = transform_in_schema(crd.value_or(Json()));
+  if (!crd || !key || !kube::label_of(*crd, runtime::owner_uid_label).empty()) return {};
+  TRY(const auto transform, context.get(transforms, *key, graphs_view));
+  if (transform && text_at(*transform, "status", "generatedCRD", "uid") == kube::uid_of(*crd)) return {};
+  TRY_VOID(context.patch(ref, *crd, {{"metadata", runtime::claim_of({{transforms, *key}, "gone"}, {})}},
+                         "its marks were taken off"));
+  return {};
+}
+
+Result<Json> transform_in_view(runtime::Context& context, const kube::Resource& instances, const Json& crd,
+                               const runtime::View& view) {
+  const auto key = transform_named_by(crd);
+  if (!key) return terminal_error("NotGenerated", fmt::format("no Transform owns the CRD {}", instances.full_name()));
+  TRY(auto transform, context.get(transforms, *key, view, context.self().key.text()));
+  if (!transform || kube::uid_of(*transform) != kube::label_of(crd, runtime::owner_uid_label))
+    return terminal_error(transform_gone_reason, fmt::format("the Transform {} is gone", key->text()));
+  return *std::move(transform);
+}
+
+}  // namespace
 
 Result<bool> RecentGrants::allows(const std::string& access, const std::function<Result<bool>()>& ask) {
   if (const std::scoped_lock lock(mutex_); now() >= expiry_) {
@@ -39,16 +93,13 @@ std::optional<kube::Key> transform_named_by(const Json& crd) {
 
 Result<Json> transform_behind(runtime::Context& context, const kube::Resource& instances) {
   TRY(auto crd, context.get(generated_crds(), {.name = instances.full_name()}));
-  return transform_behind(context, instances, std::move(crd).value_or(Json()));
+  if (!crd) TRY_VOID(mark_abandoned_crd(context, instances));
+  return transform_in_view(context, instances, std::move(crd).value_or(Json()), graphs_view);
 }
 
-Result<Json> transform_behind(runtime::Context& context, const kube::Resource& instances, const Json& crd) {
-  const auto key = transform_named_by(crd);
-  if (!key) return terminal_error("NotGenerated", fmt::format("no Transform owns the CRD {}", instances.full_name()));
-  TRY(auto transform, context.get({transforms}, *key));
-  if (!transform || kube::uid_of(*transform) != kube::label_of(crd, runtime::owner_uid_label))
-    return terminal_error("TransformGone", fmt::format("the Transform {} is gone", key->text()));
-  return *std::move(transform);
+Result<Json> own_transform(runtime::Context& context, const Json& crd) {
+  const bool pinned = !kube::annotation_of(context.object(), pin_annotation).empty();
+  return transform_in_view(context, context.self().resource, crd, pinned ? pins_view : instances_view);
 }
 
 Result<std::string> installation_key(runtime::Context& context, const Settings& settings, IfAbsent if_absent) {

@@ -7,6 +7,7 @@
 
 #include "families/platform/api/transform.hpp"
 #include "families/platform/render/renderer.hpp"
+#include "kube/builtin.hpp"
 #include "runtime/engine/context.hpp"
 
 // What the reconcilers of Transforms, instances and graphs have in common.
@@ -61,9 +62,13 @@ std::optional<kube::Key> transform_named_by(const Json& crd);
 
 /// The Transform that owns the CRD of a kind. The CRD's own mark says which, because no tenant can write that.
 /// The errors are `NotGenerated` for a CRD that is not trimtab's, and `TransformGone`.
+/// For a graph, which needs only its spec.
 Result<Json> transform_behind(runtime::Context& context, const kube::Resource& instances);
-/// The same, for one who has read the metadata of their CRD already.
-Result<Json> transform_behind(runtime::Context& context, const kube::Resource& instances, const Json& crd);
+/// The same for an instance, which has read the metadata of its CRD already. A change to the Transform wakes it only if
+/// it may have to move.
+Result<Json> own_transform(runtime::Context& context, const Json& crd);
+
+inline kube::Selection namespace_labels() { return {.resource = kube::builtin::namespaces, .metadata_only = true}; }
 
 enum class IfAbsent : std::uint8_t { Create, Empty };
 

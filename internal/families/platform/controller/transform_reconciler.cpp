@@ -7,10 +7,13 @@
 #include "families/platform/api/renames.hpp"
 #include "families/platform/api/schema_change.hpp"
 #include "families/platform/controller/admission/registration.hpp"
+#include "families/platform/controller/fleet.hpp"
 #include "families/platform/controller/generated_crd.hpp"
 #include "families/platform/controller/rights.hpp"
+#include "families/platform/controller/role_protection.hpp"
+#include "families/platform/controller/transform_cleanup.hpp"
+#include "families/platform/controller/version_removal.hpp"
 #include "families/platform/plan/rollout.hpp"
-#include "kube/builtin.hpp"
 
 namespace trimtab::platform {
 namespace {
@@ -18,60 +21,95 @@ namespace {
 using runtime::Context;
 using runtime::Outcome;
 
-constexpr std::size_t instances_named = 10;
-constexpr std::size_t used_revisions_kept = 50;
 /// Present, and False, only while a revision is held.
 constexpr const char* compatible_condition = "SchemaCompatible";
 
-std::string abbreviated(const std::string& digest) { return digest.substr(0, 19); }
+runtime::Series series_of(const kube::Key& transform, const runtime::Series& unlabelled) {
+  runtime::Series series;
+  for (const auto& [given, value] : unlabelled) {
+    TextMap labels = given;
+    labels.insert({{"transform", transform.name}, {"transform_namespace", transform.ns}});
+    series[labels] = value;
+  }
+  return series;
+}
 
 /// One reconcile of a valid Transform that is not paused.
 class TransformReconcile {
  public:
   TransformReconcile(Context& context, Shared& shared, const Transform& transform, const LiveCrd& crd, bool& restoring)
-      : context_(context), shared_(shared), transform_(transform), crd_(crd), restoring_(restoring) {}
+      : context_(context),
+        shared_(shared),
+        transform_(crd.as_served(transform)),
+        crd_(crd),
+        restoring_(restoring),
+        has_past_(restoring),
+        consent_(RevisionConsent::of(context.object(), context.status())),
+        history_(History::of(context.status())) {}
 
   Result<Outcome> run() {
+    has_past_ |= !history_.entries.empty();
+    set_status("spentAcceptance", consent_.spent);
+    set_status("history", history_.json());
     TRY(in_use_, revision_in_use(context_, shared_.settings));
     TRY_VOID(observe_fleet());
-    read_consent();
-    const Result<std::optional<Resolved>> latest = admitted_latest();
-    const bool resolved = latest && *latest;
-    const std::optional<Resolved>& serving = resolved ? *latest : in_use_;
+    const Result<std::optional<Resolved>> wanted = admitted_revision();
+    const bool resolved = wanted && *wanted;
+    const std::optional<Resolved>& serving = resolved ? *wanted : in_use_;
     if (!transform_.rollout) context_.status().erase("rollout");
 
-    const Result<bool> published = serving ? publish(*serving) : false;
-    const Result<> granted = published.value_or(false) ? check_rights() : Result<>();
+    const Result<Json> crd = serving ? publish(*serving) : Json();
+    const bool published = crd && !crd->is_null();
+    const Result<> granted = published ? check_rights() : Result<>();
     Result<std::optional<Outcome>> rolling;
-    if (transform_.rollout && published.value_or(false) && fleet_) rolling = advance_rollout();
+    if (transform_.rollout && published && fleet_) rolling = advance_rollout(*transform_.rollout);
     if (fleet_) TRY_VOID(collect());
-    if (published.value_or(false)) TRY_VOID(register_checks(context_, shared_.settings, transform_));
+    if (published) TRY_VOID(register_checks(context_, shared_.settings, transform_, *crd));
 
-    if (!latest) {
-      Error error = naming_what_serves(latest.error());
+    if (!wanted || !source_) {
+      Error error = naming_what_serves(wanted ? source_.error() : wanted.error());
       if (!rolling) error.message += ". Its rollout is halted too: " + rolling.error().message;
       return error;
     }
-    if (!published) return published.error();
+    if (!crd) return crd.error();
     if (!granted) return granted.error();
     if (!narrowing_) return note_step(context_, compatible_condition, "", narrowing_).error();
     if (auto reading = resolved ? std::nullopt : while_reading()) return *reading;
-    context_.status()["phase"] = *published ? "Ready" : "Generating";
-    if (!*published) return Outcome::waiting("Progressing", "the CRD is not yet established");
+    context_.status()["phase"] = published ? "Ready" : "Generating";
+    if (!published) return Outcome::waiting("Progressing", "the CRD is not yet established");
     if (!fleet_) return fleet_.error();
     if (!rolling) return rolling.error();
-    std::string message = transform_.instances.full_name() + " is served";
-    if (restoring_) message += ", and an instance of the backup is still expected. " + how_to_end_restore();
-    return rolling->value_or(Outcome::ready("Serving", std::move(message)));
+    if (!versions_) return versions_.error();
+    return rolling->value_or(versions_->value_or(Outcome::ready("Serving", what_is_served())));
   }
 
  private:
+  std::string what_is_served() const {
+    std::string message = transform_.instances.full_name() + " is served";
+    if (Undo::of(context_.status()).is_active())
+      message += fmt::format(" at revision {}, by {}, until the source changes", abbreviated(recorded("digest")),
+                             undo_annotation);
+    if (restoring_) message += ", and an instance of the backup is still expected. " + how_to_end_restore();
+    return message;
+  }
+
+  void show_census(const Census& census) {
+    context_.status()["instances"] = {{"total", census.total}, {"ready", census.ready}, {"failing", census.failing}};
+    context_.set_gauge("trimtab_platform_instances", "The instances of each Transform, by their Ready condition.",
+                       series_of(transform_.key, census.by_reason));
+    // Each reconcile goes through them all, so their changes are taken together.
+    const Duration pause = std::min<Duration>(1ms * census.total, 2s);
+    context_.rest_for(at(context_.status(), "rollout").contains("step") ? pause / 4 : pause);
+  }
+
   std::string recorded(const char* field) const { return text_at(context_.status(), "resolvedCueRef", field); }
 
   Digests instance_revisions() const {
     return std::ranges::to<Digests>(strings_of(at(context_.status(), "instanceRevisions")) |
                                     std::views::filter(is_digest));
   }
+
+  std::size_t expected() const { return static_cast<std::size_t>(integer_at(context_.status(), "expectedInstances")); }
 
   void set_status(const char* field, Json value) {
     context_.status().erase(field);
@@ -85,10 +123,10 @@ class TransformReconcile {
     fleet_ = list_fleet(context_, transform_, crd_.is_served());
     if (!fleet_) return fleet_.error().terminal || kube::is_blocked(fleet_.error()) ? Result<>() : fleet_.error();
     const std::vector<InstanceReport>& staged = fleet_->staged;
+    show_census(fleet_->census);
     if (restoring_ && crd_.is_served() &&
-        std::cmp_greater_equal(staged.size(), integer_at(status, "expectedInstances")) &&
-        Rollout::of(at(status, "rollout"), {}).absent_among(staged).empty())
-      restoring_ = count_instances(context_, transform_).value_or(0) == 0;
+        awaited_by(Rollout::of(at(status, "rollout"), {}), staged, expected()).empty())
+      restoring_ = fleet_->census.total == 0;
 
     Digests used = restoring_ ? instance_revisions() : Digests();
     used.insert_range(fleet_->rendered);
@@ -98,48 +136,88 @@ class TransformReconcile {
     const auto lags = [&](const InstanceReport& instance) {
       return !instance.pin.empty() || (!instance.reached.empty() && instance.reached != recorded("digest"));
     };
-    if (!restoring_) set_status("expectedInstances", std::ranges::any_of(staged, lags) ? staged.size() : 0);
+    const bool is_staged = std::ranges::any_of(staged, lags) || history_.is_unfinished(recorded("digest"));
+    if (!restoring_) set_status("expectedInstances", is_staged ? staged.size() : 0);
     return {};
   }
 
-  void read_consent() {
-    const Json& status = context_.status();
-    consent_ = {kube::annotation_of(context_.object(), accept_annotation), text_at(status, "spentAcceptance")};
-    // Format 2 has not kept track, so whatever it has left is spent unless it names the revision in use.
-    const bool is_format_2 = !status.contains("usedRevisions") && !recorded("digest").empty();
-    if (is_format_2 && !consent_.accepts(recorded("digest"))) consent_.spent = consent_.value;
-    if (consent_.spent != consent_.value) consent_.spent.clear();
-    set_status("spentAcceptance", consent_.spent);
-  }
-
-  Result<std::optional<Outcome>> advance_rollout() {
+  Result<std::optional<Outcome>> advance_rollout(const RolloutPolicy& policy) {
+    using Decision = RolloutDecision;
     const Timestamp now = shared_.settings.clock();
+    const std::string target = recorded("digest");
+    const auto approved = approved_waves(kube::annotation_of(context_.object(), promote_annotation), policy, target);
     const auto [rollout, state] =
-        decide_rollout(*transform_.rollout, Rollout::of(at(context_.status(), "rollout"), now), recorded("digest"),
-                       fleet_->staged, restoring_, now);
-    context_.status()["rollout"] = rollout.json();
-    if (const auto* halted = std::get_if<RolloutDecision::Halted>(&state)) {
+        decide_rollout(policy, Rollout::of(at(context_.status(), "rollout"), now),
+                       {target, history_, fleet_->staged, approved.value_or(std::set<std::string>()),
+                        restoring_ ? std::optional(expected()) : std::nullopt, now});
+    const Json& stored = context_.status()["rollout"] = rollout.json();
+    const std::string progress =
+        fmt::format("{} of {} instances are updated", integer_at(stored, "updated"), integer_at(stored, "total"));
+    if (const auto* halted = std::get_if<Decision::Halted>(&state)) {
       context_.conceal(halted->instance_message);  // it may quote the instance's values
-      return terminal_error("RolloutHalted",
+      return terminal_error(reasons::rollout_halted,
                             halted->why + (halted->instance_message.empty() ? "" : ": ") + halted->instance_message);
     }
-    const auto* moving = std::get_if<RolloutDecision::Moving>(&state);
-    if (moving == nullptr) return std::nullopt;
-    context_.requeue_after(moving->time_left);
-    return Outcome::waiting("RollingOut",
-                            fmt::format("{} of {} instances are updated", rollout.updated, rollout.total));
+    std::optional<Outcome> outcome;
+    if (const auto* moving = std::get_if<Decision::Moving>(&state)) {
+      context_.requeue_after(moving->time_left);
+      outcome = Outcome::waiting(reasons::rolling_out, progress);
+    } else if (const auto* soaking = std::get_if<Decision::Soaking>(&state)) {
+      context_.requeue_after(std::chrono::ceil<Duration>(soaking->until - now));
+      outcome = Outcome::waiting(reasons::rolling_out, fmt::format("{}, and the wave {} soaks until {}", progress,
+                                                                   soaking->wave, format_time(soaking->until)));
+    } else if (const auto* awaiting = std::get_if<Decision::AwaitingApproval>(&state)) {
+      outcome = Outcome::idle(
+          reasons::awaiting_approval,
+          fmt::format("{0}, and the wave {1} waits for `trimtab rollout promote -n {2} transform/{3}`, or for {1}={4} "
+                      "in the annotation {5}",
+                      progress, awaiting->wave, transform_.key.ns, transform_.key.name, abbreviated(target),
+                      promote_annotation));
+    } else {
+      note_finished();
+    }
+    if (!approved) return approved.error();
+    return outcome;
   }
 
-  /// What the source holds now, unless that is held back; nothing while it is being read.
-  Result<std::optional<Resolved>> admitted_latest() {
-    TRY(auto latest, resolve(context_, shared_, transform_, in_use_));
-    if (!latest) return latest;
-    latest_digest_ = latest->digest;
-    show_warnings(join(latest->warnings, "; "));
-    if (Result<> admitted = admit(*latest); !admitted)
+  void note_finished() {
+    if (history_.entries.empty()) return;
+    history_.entries.back().unfinished = false;
+    set_status("history", history_.json());
+  }
+
+  /// What the source holds now or an undo asks for, unless that is held back; nothing while it is being read.
+  Result<std::optional<Resolved>> admitted_revision() {
+    auto wanted = resolve(context_, shared_, transform_, in_use_);
+    if (wanted && *wanted) {
+      latest_digest_ = (*wanted)->digest;
+      show_warnings(join((*wanted)->warnings, "; "));
+    }
+    const Undo undo = decide_undo(Undo::of(context_.status()), kube::annotation_of(context_.object(), undo_annotation),
+                                  latest_digest_, recorded("digest"));
+    set_status("undo", undo.json());
+    if (undo.is_active()) {
+      if (!wanted) source_ = wanted.error();
+      wanted = revision_to_undo_to(undo);
+    }
+    if (!wanted || !*wanted) return wanted;
+    if (Result<> admitted = admit(**wanted); !admitted)
       return note_step(context_, compatible_condition, "", std::move(admitted)).error();
     kube::remove_condition(context_.status(), compatible_condition);
-    return latest;
+    return wanted;
+  }
+
+  Result<std::optional<Resolved>> revision_to_undo_to(const Undo& undo) {
+    const History::Entry* entry = history_.find(undo.revision());
+    TRY(auto stored, stored_revision(context_, shared_.settings, entry != nullptr ? entry->revision : ""));
+    if (entry == nullptr || !stored) {
+      return terminal_error(
+          "RevisionMissing",
+          fmt::format("the annotation {} must name a stored revision of `trimtab rollout history`", undo_annotation));
+    }
+    stored->origin = entry->origin;
+    stored->tag = entry->tag;
+    return stored;
   }
 
   void show_warnings(const std::string& warnings) {
@@ -168,12 +246,13 @@ class TransformReconcile {
   /// The stored values that the CRD would drop if it had that schema.
   Result<Strings> dropped_by(const Json& schema) {
     if (!crd_.is_served() || breaking_changes_to(crd_, schema).empty()) return Strings();
-    std::vector<Json> earlier{crd_.schema_of("spec")};
-    for (const std::string& digest : strings_of(at(context_.status(), "usedRevisions"))) {
-      TRY(const auto revision, stored_revision(context_, shared_.settings, digest));
-      if (revision) earlier.push_back(revision->schema);
+    ValuesAtStake values{with_renames(schema, crd_.object)};
+    values.earlier.push_back(crd_.schema_of("spec"));
+    for (const History::Entry& entry : history_.entries) {
+      TRY(const auto revision, stored_revision(context_, shared_.settings, entry.revision));
+      if (revision) values.earlier.push_back(revision->schema);
     }
-    return values_at_stake(context_, transform_, with_renames(schema, crd_.object), earlier);
+    return values_at_stake(context_, transform_, std::move(values));
   }
 
   static Error awaiting(const std::string& digest) {
@@ -205,58 +284,63 @@ class TransformReconcile {
     return widened;
   }
 
-  /// Makes the CRD follow a revision, and puts that in use. False until the API server serves the CRD.
-  Result<bool> publish(const Resolved& revision) {
+  /// Makes the CRD follow a revision, puts that in use, and gives the CRD. Null until the API server serves it.
+  Result<Json> publish(const Resolved& revision) {
     TRY(const Resolved widened, accepting_all(revision));
-    const auto crd = apply_crd(context_, shared_.settings, transform_, crd_, widened);
-    if (crd && !kube::condition_holds(at(*crd, "status"), "Established")) return false;
+    VersionPlan plan = plan_versions(transform_.versions, crd_.object,
+                                     kube::annotation_of(context_.object(), accept_version_removal_annotation));
+    versions_ = remove_versions(context_, transform_.instances, crd_, plan, shared_.settings.clock());
+    Transform planned = transform_;
+    planned.versions = std::move(plan.versions);
+    planned.instances.version = planned.versions.front().name;
+    auto crd = apply_crd(context_, shared_.settings, planned, crd_, widened);
+    if (crd && !kube::condition_holds(at(*crd, "status"), "Established")) return Json();
     TRY_VOID(note_step(context_, "CRDGenerated", "Established", crd ? Result<>() : crd.error()));
-    if (!crd_.is_served()) context_.checkpoint();  // to watch the instances
+    if (!crd_.is_served() || planned.instances != transform_.instances)
+      context_.checkpoint();  // to watch the instances
 
-    const kube::Resource& kind = transform_.instances;
+    const kube::Resource& kind = planned.instances;
     context_.status()["generatedCRD"] = {{"apiVersion", kind.api_version()},
                                          {"kind", kind.kind},
                                          {"name", kind.full_name()},
                                          {"plural", kind.plural},
                                          {"uid", kube::uid_of(*crd)}};
-
-    note_in_use(revision.digest);
-    Json& resolved = context_.status()["resolvedCueRef"];
-    if (text_at(resolved, "digest") != revision.digest) {
-      resolved["fetchedAt"] = format_time(shared_.settings.clock());
-      if (resolved.contains("digest")) resolved["previousDigest"] = text_at(resolved, "digest");
-    }
-    resolved.update({{"digest", revision.digest},
-                     {"origin", revision.origin},
-                     {"sourceHash", revision.source_hash},
-                     {"takesPlatformRef", at(revision.schema, "properties").contains("platformRef")}});
-    return true;
+    if (recorded("digest") != revision.digest) put_in_use(revision);
+    if (!transform_.rollout) note_finished();
+    context_.status()["resolvedCueRef"].update(
+        {{"origin", revision.origin},
+         {"sourceHash", revision.source_hash},
+         {"takesPlatformRef", at(revision.schema, "properties").contains("platformRef")}});
+    return crd;
   }
 
-  void note_in_use(const std::string& digest) {
+  void put_in_use(const Resolved& revision) {
     const std::string before = recorded("digest");
-    if (before != digest && !before.empty() && consent_.accepts(before)) set_status("spentAcceptance", consent_.value);
-    Strings used = strings_of(at(context_.status(), "usedRevisions"));
-    if (!used.empty() && used.back() == digest) return;
-    for (const std::string& each : {recorded("previousDigest"), before, digest}) {
-      std::erase(used, each);
-      if (!each.empty()) used.push_back(each);
-    }
-    if (used.size() > used_revisions_kept) used.erase(used.begin(), used.end() - used_revisions_kept);
-    set_status("usedRevisions", used);
+    const Timestamp now = shared_.settings.clock();
+    const bool has_finished = has_used(context_.status(), revision.digest) && !history_.is_unfinished(revision.digest);
+    history_.put_in_use({revision.digest, now, revision.origin, revision.tag, has_past_ && !has_finished});
+    set_status("history", history_.json());
+    Json& resolved = context_.status()["resolvedCueRef"];
+    resolved["digest"] = revision.digest;
+    resolved["fetchedAt"] = format_time(now);
+    if (!before.empty()) resolved["previousDigest"] = before;
+    if (!before.empty() && consent_.accepts(before)) set_status("spentAcceptance", consent_.value);
+    context_.event("NewRevision", fmt::format("revision {} is in use{}", abbreviated(revision.digest),
+                                              before.empty() ? "" : ", after " + abbreviated(before)));
   }
 
   Result<> check_rights() {
-    return note_step(context_, "RBACConfigured", "Granted", ensure_rights(context_, shared_, transform_));
+    TRY_VOID(note_step(context_, "RBACConfigured", "Granted", ensure_rights(context_, shared_, transform_)));
+    return protect_roles(context_, shared_, transform_);
   }
 
   Result<> collect() {
-    if (restoring_) return {};
-    Digests spared = instance_revisions();
-    spared.insert({recorded("digest"), latest_digest_, in_use_ ? in_use_->digest : ""});
     // While the source is being read, a revision that is held cannot be told from one that is not needed.
-    const bool needed_only = transform_.rollout && !latest_digest_.empty();
-    return collect_revisions(context_, shared_.settings.own_namespace, spared, needed_only);
+    if (restoring_ || latest_digest_.empty()) return {};
+    Digests needed = instance_revisions();
+    needed.insert({recorded("digest"), latest_digest_, history_.last_finished(recorded("digest"))});
+    for (const Json& wave : at(context_.status(), "rollout", "waves")) needed.insert(text_at(wave, "revision"));
+    return collect_revisions(context_, shared_.settings.own_namespace, needed, shared_.settings.clock());
   }
 
   Error naming_what_serves(Error error) const {
@@ -283,13 +367,17 @@ class TransformReconcile {
 
   Context& context_;
   Shared& shared_;
-  const Transform& transform_;
+  const Transform transform_;
   const LiveCrd& crd_;
   bool& restoring_;  ///< Instances are yet to arrive, so their absence proves nothing.
+  bool has_past_;    ///< Instances may be at an earlier revision.
+  RevisionConsent consent_;
+  History history_;
   std::optional<Resolved> in_use_;
   Result<Fleet> fleet_;
   std::string latest_digest_;
-  RevisionConsent consent_;
+  Result<> source_;  ///< Fails if an undo is in force, and the source cannot be read.
+  Result<std::optional<Outcome>> versions_;
   Result<> narrowing_;  ///< Fails while the CRD keeps fields that the revisions have not, for their stored values.
 };
 
@@ -299,6 +387,11 @@ Result<Outcome> reconcile_transform(Context& context, Shared& shared) {
   const Result<Transform> valid = transform_of(context.object());
   const Result<LiveCrd> crd = read_crd(context, transform);
   if (!crd) return valid ? crd.error() : valid.error();
+  TRY(const bool inherits, inherit_record(context, *crd));
+  if (inherits) {
+    context.checkpoint();
+    return Outcome::waiting("Progressing", "it takes over from an earlier Transform of its name");
+  }
   // An inherited CRD is the only sign of a restore from a backup that has no record.
   const bool has_record = !kube::annotation_of(context.object(), runtime::record_annotation).empty();
   bool restoring = context.restored() || !kube::annotation_of(context.object(), restoring_annotation).empty() ||
@@ -315,67 +408,26 @@ Result<Outcome> reconcile_transform(Context& context, Shared& shared) {
   return result;
 }
 
-/// The first page of the instances, from the API server: the cache may not cover every namespace.
-Result<std::vector<kube::Key>> remaining_instances(Context& context, const Transform& transform) {
-  std::ignore = count_instances(context, transform);  // so that their going brings a reconcile
-  const auto page = context.api_reader().list_page({.resource = transform.instances, .metadata_only = true});
-  if (!page && kube::is_not_found(page.error())) return std::vector<kube::Key>();
-  if (!page) {
-    return page.error().during(fmt::format("cannot tell whether instances remain; grant that, or delete the CRD {}",
-                                           transform.instances.full_name()));
-  }
-  return std::ranges::to<std::vector>(page->items | std::views::transform(kube::key_of));
-}
-
-Outcome waiting_for_instances(const std::vector<kube::Key>& remaining) {
-  auto names =
-      std::ranges::to<Strings>(remaining | std::views::take(instances_named) | std::views::transform(&kube::Key::text));
-  if (remaining.size() > names.size()) names.emplace_back("and more");
-  return Outcome::waiting("InstancesRemain", "waiting for these instances to be deleted: " + join(names, ", "));
-}
-
-Result<Outcome> clean_up_transform(Context& context, Shared& shared) {
-  const Transform transform = transform_as_far_as_valid(context.object());
-  const kube::Ref crd_ref{kube::builtin::crds, {.name = transform.instances.full_name()}};
-  TRY_VOID(context.get(generated_crds(), crd_ref.key));
-  TRY(const auto crd, context.get_live(crd_ref));
-  const runtime::Ownership ownership = crd ? context.ownership_of(*crd) : runtime::Ownership::Foreign;
-  if (ownership == runtime::Ownership::Ours || ownership == runtime::Ownership::Inherited ||
-      (ownership == runtime::Ownership::Unowned &&
-       kube::uid_of(*crd) == text_at(context.status(), "generatedCRD", "uid"))) {
-    TRY_VOID(context.claim_child(kube::builtin::crds, *crd));  // its instances are served until they have gone
-    const auto remaining = remaining_instances(context, transform);
-    if (!remaining || !remaining->empty()) {
-      // A namespace's deletion must finish. The CRD, the roles and the revisions stay for a Transform of this name.
-      TRY(const bool namespace_goes, is_namespace_going(context, transform.key.ns));
-      const auto lives_on = [&](const kube::Key& instance) { return instance.ns != transform.key.ns; };
-      if (namespace_goes && (!remaining || std::ranges::any_of(*remaining, lives_on))) return Outcome::cleaned_up();
-      context.requeue_after(30s);  // nothing tells that its namespace is being deleted
-      return remaining ? Result<Outcome>(waiting_for_instances(*remaining)) : remaining.error();
-    }
-    TRY(const runtime::Removal removal, context.delete_child(crd_ref));
-    if (removal == runtime::Removal::Terminating) return Outcome::waiting("Deleting", "waiting for the CRD to go");
-  }
-  TRY_VOID(unregister_checks(context, shared.settings, transform));
-  TRY_VOID(remove_roles(context, shared.settings));
-  TRY_VOID(remove_revisions(context, shared.settings.own_namespace));
-  return Outcome::cleaned_up();
+Result<Outcome> serve_transform(Context& context, Shared& shared) {
+  context.status().emplace("phase", "Pending");
+  auto result = reconcile_transform(context, shared);
+  if (!result) context.status()["phase"] = "Failed";
+  const TextMap labels{{"ready", result && result->is_ready() ? "true" : "false"},
+                       {"reason", result ? result->reason : result.error().reason}};
+  context.set_gauge("trimtab_platform_transforms", "1 for each Transform, by its Ready condition.",
+                    series_of(context.self().key, {{labels, 1}}));
+  return result;
 }
 
 }  // namespace
 
 runtime::Controller transform_controller(Shared& shared) {
+  const auto serve = [&shared](Context& context) { return serve_transform(context, shared); };
   return {.name = "transform",
           .resource = transforms,
-          .reconcile =
-              [&shared](Context& context) {
-                context.status().emplace("phase", "Pending");
-                auto result = reconcile_transform(context, shared);
-                if (!result) context.status()["phase"] = "Failed";
-                return result;
-              },
+          .reconcile = serve,
           .finalizer = transform_finalizer,
-          .cleanup = [&shared](Context& context) { return clean_up_transform(context, shared); },
+          .cleanup = [&shared, serve](Context& context) { return clean_up_transform(context, shared, serve); },
           .watches = {generated_crds()},
           .record = transform_record()};
 }

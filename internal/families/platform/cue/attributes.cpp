@@ -12,7 +12,7 @@ namespace trimtab::platform {
 namespace {
 
 /// In the order of `SchemaAttribute::Kind`.
-constexpr std::array<std::string_view, 3> attribute_openings{"@immutable(", "@validate(", "@formerly("};
+constexpr std::array<std::string_view, 4> attribute_openings{"@immutable(", "@validate(", "@formerly(", "@deprecated("};
 constexpr std::string_view position_key = "trimtabPosition";
 
 std::optional<std::size_t> opening_of(std::string_view attribute) {
@@ -157,6 +157,11 @@ Result<std::optional<SchemaAttribute>> read_attribute(std::string_view text) {
       break;
     case SchemaAttribute::Kind::Formerly:
       TRY_VOID(read_former_path(attribute, arguments));
+      break;
+    case SchemaAttribute::Kind::Deprecated:
+      // Other tools have an attribute of this name, so any arguments will do.
+      for (const auto& [key, value] : arguments)
+        attribute.message += (attribute.message.empty() ? "" : ", ") + quoted_text(value).value_or(std::string(value));
       break;
   }
   return attribute;

@@ -5,7 +5,7 @@
 
 #include "base/json.hpp"
 
-// `@immutable()`, `@validate(...)` and `@formerly(...)`.
+// `@immutable()`, `@validate(...)`, `@formerly(...)` and `@deprecated(...)`.
 namespace trimtab::platform {
 
 inline constexpr Reason invalid_schema{"InvalidSchema"};
@@ -17,7 +17,7 @@ bool mentions_attributes(std::string_view text);
 std::optional<std::string> with_marked_attributes(const std::string& path, std::string_view text);
 
 struct SchemaAttribute {
-  enum class Kind : std::uint8_t { Immutable, Validate, Formerly };
+  enum class Kind : std::uint8_t { Immutable, Validate, Formerly, Deprecated };
   Kind kind = Kind::Immutable;
   std::string position;  ///< Such as "module.cue:3".
   std::string rule;

@@ -13,6 +13,9 @@
 namespace trimtab::platform {
 namespace {
 
+/// Of `@deprecated`. The API server may cut a warning at 256 characters.
+constexpr std::size_t max_advice = 200;
+
 /// A revision must hold it, and kubectl reads it before each apply.
 constexpr std::size_t max_schema_size = 400'000;
 constexpr std::size_t bytes_per_field = 60;
@@ -227,6 +230,10 @@ class SchemaWriter {
     if (!attribute) return {};
     placed_.insert(attribute->position);
     if (attribute->kind == SchemaAttribute::Kind::Formerly) return collect_rename(*attribute);
+    if (attribute->kind == SchemaAttribute::Kind::Deprecated) {
+      if (!schema.contains(notes::deprecated)) note_deprecation(truncate(attribute->message, max_advice), schema);
+      return {};
+    }
     const std::string field = field_path(path_);
     if (!schema.contains("type") && !schema.contains(int_or_string))
       return attribute->refusal(fmt::format("is on {}, whose type the CRD cannot tell; give it one type", field));
@@ -249,6 +256,12 @@ class SchemaWriter {
     if (!attribute->message.empty()) rule["message"] = attribute->message;
     if (!std::ranges::contains(at(schema, notes::rules), rule)) schema[notes::rules].push_back(std::move(rule));
     return {};
+  }
+
+  static void note_deprecation(const std::string& advice, Json& schema) {
+    const std::string notice = advice.empty() ? "Deprecated." : "Deprecated: " + advice;
+    schema["description"] = schema.contains("description") ? notice + "\n\n" + text_at(schema, "description") : notice;
+    schema[notes::deprecated] = advice;
   }
 
   Result<> collect_rename(const SchemaAttribute& attribute) {

@@ -1,87 +1,77 @@
 #pragma once
 
+#include <functional>
 #include <optional>
-#include <set>
 #include <variant>
 #include <vector>
 
 #include "families/platform/api/transform.hpp"
+#include "families/platform/plan/history.hpp"
+#include "families/platform/plan/instance_report.hpp"
 #include "runtime/engine/controller.hpp"
 
-// Which revision a Transform puts in use, and which of its instances move to it. Values in, values out.
+// Which instances move to the revision in use, and when. Values in, values out.
 namespace trimtab::platform {
 
-/// On a Transform: the digest of a revision whose breaking changes are accepted.
-inline constexpr const char* accept_annotation = "trimtab.dev/accept-revision";
+/// On a Transform: "WAVE=DIGEST" for each wave that may move to that revision, between commas.
+inline constexpr const char* promote_annotation = "trimtab.dev/promote";
 /// On a restored Transform until its instances are back. Removing it says that no more will come.
 inline constexpr const char* restoring_annotation = "trimtab.dev/restoring";
-/// On an instance: the digest of the revision that it is to use. Its graph then has a label of this name.
-inline constexpr const char* pin_annotation = "trimtab.dev/pinned-revision";
 
-using Digests = std::set<std::string>;
+namespace reasons {
+inline constexpr Reason rolling_out{"RollingOut"};
+inline constexpr Reason rollout_halted{"RolloutHalted"};
+inline constexpr Reason awaiting_approval{"AwaitingApproval"};
+}  // namespace reasons
 
-/// Whether it has the form of a revision's digest.
-bool is_digest(std::string_view text);
-
-/// The revision in use, those before it, and the rollout's step.
+/// The revision in use, those before it, and how far the rollout has come.
 const runtime::RecordSpec& transform_record();
-
-/// Whether the Transform with that status has put the revision in use, now or earlier.
-bool has_used(const Json& status, const std::string& digest);
-
-/// `accept_annotation`. It is spent once the Transform has left the revision that it names, or it would let a revert to
-/// that revision drop whatever has been stored since.
-struct RevisionConsent {
-  std::string value;
-  std::string spent;
-
-  bool accepts(const std::string& digest) const { return value.starts_with(digest) && value != spent; }
-};
-
-/// What is known of a revision that is not in use.
-struct RevisionChange {
-  std::string digest;
-  bool is_way_back = false;
-  Strings breaking;            ///< How its schema could break stored instances.
-  Strings dropped;             ///< The values that stored instances would lose. Known only for a way back.
-  bool has_instances = false;  ///< Or may have.
-  bool restoring = false;      ///< Instances are yet to arrive, so their values are unknown.
-};
-
-/// A `BreakingChange`, unless the revision may be put in use.
-Result<> decide_revision(const RevisionChange& change, const RevisionConsent& consent);
-/// A `BreakingChange`, unless the CRD of the revision in use may drop those values.
-Result<> decide_narrowing(const std::string& digest, const Strings& dropped, const RevisionConsent& consent);
-
-/// What a rollout needs to know of an instance. A status about an earlier generation counts for nothing.
-struct InstanceReport {
-  std::string name;
-  std::string uid;
-  std::string pin;
-  bool movable = false;  ///< Neither pinned, paused nor being deleted.
-  std::string reached;   ///< The revision of its objects; empty if it has none yet.
-  std::string revision;  ///< The one that its status speaks of.
-  bool ready = false;
-  bool failed = false;
-  std::string message;
-
-  static InstanceReport of(const Json& instance);
-};
 
 /// `status.rollout`. An instance moves only once it reads its name in `step`, so a step is stored before it is taken,
 /// and no more is needed to go on after a crash.
 struct Rollout {
+  struct Progress {
+    /// `Skipped` is for a wave that lacks its approval, and has only instances that cannot move.
+    enum class State : std::uint8_t { Pending, AwaitingApproval, Moving, Soaking, Done, Skipped };
+
+    std::string wave;
+    State state = State::Pending;
+    std::string revision;  ///< Where its new instances start, and how far a pin may go.
+    Timestamp soak_started;
+    std::size_t updated = 0;
+    std::size_t ready = 0;
+    std::size_t total = 0;
+
+    bool is_over() const { return state == State::Done || state == State::Skipped; }
+    const char* state_name() const;
+  };
+
   std::string revision;
   Strings step;
   Timestamp step_started;
-  std::size_t updated = 0;
-  std::size_t ready = 0;
-  std::size_t total = 0;
+  std::vector<Progress> waves;
+  bool way_back = false;  ///< That revision has finished a rollout before, so nothing soaks or needs approval.
+  bool halted = false;
 
   static Rollout of(const Json& stored, Timestamp now);
   Json json() const;
-  /// The instances of the step that do not exist.
-  Strings absent_among(const std::vector<InstanceReport>& instances) const;
+  /// Null for a wave that it does not know yet.
+  const Progress* progress_of(const std::string& wave) const;
+  bool is_over() const;
+};
+
+/// The waves that `promote_annotation` approves for that revision. An error names an entry that cannot be meant so.
+Result<std::set<std::string>> approved_waves(const std::string& promotions, const RolloutPolicy& policy,
+                                             const std::string& digest);
+
+struct RolloutFacts {
+  std::string target;
+  const History& history;
+  const std::vector<InstanceReport>& instances;
+  std::set<std::string> approved;
+  /// While a restore is under way, how many instances it must bring.
+  std::optional<std::size_t> expected;
+  Timestamp now;
 };
 
 struct RolloutDecision {
@@ -89,23 +79,36 @@ struct RolloutDecision {
   struct Moving {
     Duration time_left;
   };
+  struct Soaking {
+    std::string wave;
+    Timestamp until;
+  };
+  struct AwaitingApproval {
+    std::string wave;
+  };
   struct Halted {
     std::string why;
     std::string instance_message;
   };
+  using State = std::variant<Done, Moving, Halted, Soaking, AwaitingApproval>;
 
   Rollout rollout;
-  std::variant<Done, Moving, Halted> state;
+  State state;
 };
 
-/// Counts the instances, and starts the next step towards `target` if the last is done. While `restoring`, a step is
-/// not done until all its instances are back.
-RolloutDecision decide_rollout(const RolloutPolicy& policy, Rollout rollout, const std::string& target,
-                               const std::vector<InstanceReport>& instances, bool restoring, Timestamp now);
+/// Counts the instances and, if all that have moved are well, starts the next step, soak or wave.
+RolloutDecision decide_rollout(const RolloutPolicy& policy, Rollout rollout, const RolloutFacts& facts);
+
+/// An instance that a restore is yet to bring and the rollout must see, in words; empty if there is none.
+std::string awaited_by(const Rollout& rollout, const std::vector<InstanceReport>& instances, std::size_t expected);
+
+/// Gives a Namespace, or null.
+using NamespaceReader = std::function<Result<Json>(const std::string& name)>;
 
 /// The digest from which an instance is to be rendered; empty while the Transform has none. `graph_revision` is that of
 /// the graph which trimtab has made for this very instance, if there is one.
-Result<std::string> revision_for(const Json& transform, const Json& instance, const std::string& graph_revision);
+Result<std::string> revision_for(const Json& transform, const Json& instance, const std::string& graph_revision,
+                                 const NamespaceReader& read_namespace);
 
 /// The end of a message about something that a restore has not brought.
 std::string how_to_end_restore();

@@ -58,6 +58,12 @@ Result<Snapshot> fetch_remote(const Source& source, const Remote& remote) {
   return fetch_git(ref, remote);
 }
 
+std::string tag_of(const Source& source) {
+  if (!source.is_remote() || is_pinned(source)) return "";
+  return source.type == "oci" ? parse_oci_ref(source.ref).value_or(OciRef()).reference
+                              : parse_git_ref(source.ref).value_or(GitRef()).revision;
+}
+
 bool is_pinned(const Source& source) {
   if (source.type == "oci") return parse_oci_ref(source.ref).value_or(OciRef()).is_pinned();
   return source.type == "git" && parse_git_ref(source.ref).value_or(GitRef()).is_pinned();

@@ -27,6 +27,9 @@ Result<Snapshot> snapshot_of_folder(const Path& given);
 /// For `git` and `oci`, with the module's dependencies. It blocks, for `fetch_deadline` at most.
 Result<Snapshot> fetch_remote(const Source& source, const Remote& remote);
 
+/// The branch or tag that a remote source names; empty if it names none.
+std::string tag_of(const Source& source);
+
 /// Whether a remote source names a commit or a digest.
 bool is_pinned(const Source& source);
 

@@ -221,6 +221,8 @@ Result<> guard_graph(const Review& review, const Field& object) {
 
 admission::Check transform_check(Shared& shared, const GuardedGroups& guarded) {
   return {.resource = transforms, .spec = [&shared, guarded](const Review& review, const Field& object) {
+            if (const auto doubt = doubt_about_plural(review.object); doubt && review.old_object.is_null())
+              object.warn(*doubt);
             return check_transform(shared, {review, guarded}, object);
           }};
 }

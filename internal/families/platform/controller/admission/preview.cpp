@@ -4,6 +4,7 @@
 #include <semaphore>
 
 #include "families/platform/api/defaults.hpp"
+#include "families/platform/api/deprecations.hpp"
 #include "families/platform/api/encryption.hpp"
 #include "families/platform/api/locate.hpp"
 #include "families/platform/api/names.hpp"
@@ -77,10 +78,12 @@ class Planning {
 
   Plan plan;
   std::string refusal;
+  Strings deprecations;
+  Admission mode = Admission::Warn;  ///< Until the Transform has been read.
 
  private:
   Result<> object_to(const Error& fault, bool is_doubtful = false) {
-    const bool enforced = admission_ == Admission::Enforce && !is_doubtful && !is_restored();
+    const bool enforced = mode == Admission::Enforce && !is_doubtful && !is_restored();
     (enforced ? refusal : plan.remarks.emplace_back()) = fault.message;
     return {};
   }
@@ -95,11 +98,13 @@ class Planning {
     TRY(const auto crd, client_.get({kube::builtin::crds, {.name = review_.resource.full_name()}}));
     const auto owner = transform_named_by(crd.value_or(Json()));
     if (!owner) return false;
+    deprecations = deprecated_uses(at(review_.object, "spec"),
+                                   parse_json(kube::annotation_of(*crd, deprecations_annotation)).value_or(Json()));
     TRY(const auto stored, client_.get({transforms, *owner}));
     if (!stored) return false;
     const Transform transform = transform_as_far_as_valid(*stored);
-    admission_ = transform.admission;
-    if (admission_ == Admission::Off) return false;
+    mode = transform.admission;
+    if (mode == Admission::Off) return false;
 
     if (!review_.old_object.is_null()) {
       const kube::Key key = kube::key_of(review_.object);
@@ -108,10 +113,20 @@ class Planning {
     }
     read_revision_ = [this, ns = revisions_namespace(*crd, planner_.settings),
                       key = *owner](const std::string& digest) { return live_revision(client_, ns, key, digest); };
-    TRY(request_, render_request(*stored, *crd, review_.object, graph_, read_revision_));
     transform_ = *stored;
     crd_ = *crd;
+    TRY(request_, request_for(review_.object));
+    if (!request_.lacking.empty()) plan.remarks.push_back(request_.lack_in_words());
     return !request_.revision.empty();
+  }
+
+  Result<RenderRequest> request_for(const Json& instance) const {
+    const auto read_namespace = [&](const std::string& name) -> Result<Json> {
+      TRY(auto found, client_.get({kube::builtin::namespaces, {.name = name}}));
+      return std::move(found).value_or(Json());
+    };
+    TRY(std::string revision, revision_for(transform_, instance, graph_revision(graph_, instance), read_namespace));
+    return render_request(transform_, crd_, instance, std::move(revision), read_revision_);
   }
 
   Result<Graph> render(const Module& module, Json input) {
@@ -125,7 +140,7 @@ class Planning {
   Result<Graph> baseline(const Module& module) {
     if (review_.old_object.is_null()) return Graph();
     if (module.observes) {
-      TRY(const RenderRequest earlier, render_request(transform_, crd_, review_.old_object, graph_, read_revision_));
+      TRY(const RenderRequest earlier, request_for(review_.old_object));
       if (earlier.revision == request_.revision) return render(module, earlier.input);
       TRY(const Module earlier_module, earlier.load());
       return render(earlier_module, earlier.input);
@@ -239,7 +254,6 @@ class Planning {
   const admission::Review& review_;
   kube::Client client_;
   std::stop_token stop_;
-  Admission admission_ = Admission::Off;
   RevisionReader read_revision_;
   Json transform_;
   Json crd_;
@@ -263,7 +277,9 @@ void plan_write(Planner& planner, const admission::Review& review, const Field& 
       planning.plan.remarks.push_back(no_plan + (stop.stop_requested() ? "it took too long" : planned.error().message));
     }
     if (!planning.refusal.empty()) object.refuse(planning.refusal);
-    for (const std::string& warning : warnings_for(planning.plan, review.dry_run)) object.warn(warning);
+    Strings warnings = planning.mode == Admission::Off ? Strings() : warnings_for(planning.plan, review.dry_run);
+    warnings.append_range(planning.deprecations);
+    for (const std::string& warning : warnings) object.warn(warning);
   });
 }
 

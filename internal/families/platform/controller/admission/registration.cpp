@@ -1,6 +1,7 @@
 #include "families/platform/controller/admission/registration.hpp"
 
 #include "admission/registration.hpp"
+#include "families/platform/api/deprecations.hpp"
 #include "families/platform/api/names.hpp"
 #include "families/platform/controller/admission/deletion.hpp"
 #include "families/platform/controller/admission/preview.hpp"
@@ -46,7 +47,7 @@ Result<> set_entries(runtime::Context& context, const Settings& settings, const 
   return {};
 }
 
-Result<> add_entries(runtime::Context& context, const Settings& settings, const Transform& transform) {
+Result<> add_entries(runtime::Context& context, const Settings& settings, const Transform& transform, bool warns) {
   if (!settings.webhook_enabled) return terminal_error(not_registered, "the webhook is off, so instances get no plan");
   TRY(const Json first, webhook_configuration_named(context, settings.webhook_configuration));
   const auto entry_name = [](const Json& webhook) { return text_at(webhook, "name"); };
@@ -58,17 +59,19 @@ Result<> add_entries(runtime::Context& context, const Settings& settings, const 
     return admission::advisory_webhook(transform.instances, admission::check_name("platform", check.plural), *model,
                                        operation);
   };
-  return set_entries(context, settings, transform.instances,
-                     transform.admission == Admission::Off ? Json() : entry(any_instance, Operation::Create),
+  return set_entries(context, settings, transform.instances, warns ? entry(any_instance, Operation::Create) : Json(),
                      entry(any_deletion, Operation::Delete));
 }
 
 }  // namespace
 
-Result<> register_checks(runtime::Context& context, const Settings& settings, const Transform& transform) {
+Result<> register_checks(runtime::Context& context, const Settings& settings, const Transform& transform,
+                         const Json& crd) {
   if (transform.admission == Admission::Off && !settings.webhook_enabled)
     return unregister_checks(context, settings, transform);
-  Result<> added = add_entries(context, settings, transform);
+  const bool warns =
+      transform.admission != Admission::Off || !kube::annotation_of(crd, deprecations_annotation).empty();
+  Result<> added = add_entries(context, settings, transform, warns);
   if (!added && !added.error().is(not_registered) && !kube::is_blocked(added.error())) return added;
   std::ignore = note_step(context, admission_condition, "Registered", std::move(added));
   return {};

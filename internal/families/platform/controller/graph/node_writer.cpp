@@ -172,7 +172,20 @@ class NodeWriter {
     entry_.origin = proven ? Entry::Origin::Made : Entry::Origin::Inherited;
   }
 
+  /// Empty unless the write has undone what someone else did.
+  std::string undone_by(const runtime::Applied& applied) const {
+    if (applied.effect == runtime::Effect::Repaired) return applied.undone;
+    if (!entry_.has_existed() || entry_.origin == Entry::Origin::Recorded || entry_.accepted || written_.replaced)
+      return "";
+    if (applied.effect == runtime::Effect::Created) return "it was missing";
+    if (applied.effect != runtime::Effect::Adopted || kube::uid_of(applied.object) != entry_.uid) return "";
+    return fmt::format("one of {} had taken trimtab's marks off",
+                       join(std::ranges::to<Strings>(written_.earlier_managers), ", "));
+  }
+
   WriteResult finish(runtime::Applied applied) {
+    if (const std::string undone = undone_by(applied); !undone.empty())
+      state_.tell("Repaired", fmt::format("{} is put back as rendered: {}", entry_.ref.text(), undone));
     Json& live = applied.object;
     const bool is_as_seen = kube::uid_of(live) == kube::uid_of(known_);
     const bool proven = applied.effect == runtime::Effect::Created || adopts_by_right_ || (is_as_seen && proven_);

@@ -16,7 +16,7 @@ runtime::ChildPolicy removal_policy(const GraphState& state, const Entry& entry,
 }
 
 /// Deletes or lets go an object that may be from a backup, or have lost its marks.
-Result<runtime::Removal> give_up(GraphState& state, const Entry& entry, const Permit* permit) {
+Result<runtime::Removal> give_up(GraphState& state, const Entry& entry, const Permit* permit, Cause cause) {
   runtime::Context& context = state.context;
   TRY(const auto live, state.reader.get(entry));
   if (!live || kube::uid_of(*live) != entry.uid) return runtime::Removal::Gone;
@@ -25,7 +25,14 @@ Result<runtime::Removal> give_up(GraphState& state, const Entry& entry, const Pe
   if (permit != nullptr && permit->orphans()) policy.dependents = kube::Dependents::Orphan;
   TRY_VOID(context.claim_child(entry.ref.resource, *live, policy));
   if (permit == nullptr || context.orphaning()) return context.release_child(entry.ref, policy);
-  return context.delete_child(permit->ref(), policy, permit->uid());
+  TRY(const runtime::Removal removal, context.delete_child(permit->ref(), policy, permit->uid()));
+  if (removal == runtime::Removal::Left || kube::is_deleting(*live)) return removal;
+  if (cause == Cause::Replacement) {
+    state.tell("Replaced", entry.ref.text() + " is deleted, to be made anew");
+  } else {
+    state.tell("Pruned", entry.ref.text() + " is deleted, since no node has it any more");
+  }
+  return removal;
 }
 
 /// Whether the entry is done with.
@@ -35,14 +42,14 @@ Result<bool> take_step(GraphState& state, const Removal& step) {
     state.accept(step.entry, *acceptance);
     return false;
   }
-  TRY(const runtime::Removal removal, give_up(state, step.entry, std::get_if<Permit>(&step.action)));
+  TRY(const runtime::Removal removal, give_up(state, step.entry, std::get_if<Permit>(&step.action), Cause::Prune));
   return removal != runtime::Removal::Terminating;
 }
 
 }  // namespace
 
 Result<runtime::Removal> delete_object(GraphState& state, const Entry& entry, const Permit& permit) {
-  return give_up(state, entry, &permit);
+  return give_up(state, entry, &permit, Cause::Replacement);
 }
 
 Result<Strings> remove_objects(GraphState& state, const std::vector<Removal>& steps) {

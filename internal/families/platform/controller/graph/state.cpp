@@ -79,7 +79,12 @@ Result<> recover_first_inventory(GraphState& state) {
   return {};
 }
 
+void GraphState::tell(const char* reason, std::string message) const {
+  if (user) context.record_act(*user, reason, std::move(message));
+}
+
 void GraphState::seed(const GraphOptions& options) {
+  user = {options.user.ref, kube::uid_of(options.user.object)};
   Json& status = context.status();
   const Json& user = options.user.object;
   Strings spent = strings_of(at(status, "spentConsents"));

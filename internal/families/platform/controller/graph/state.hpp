@@ -14,6 +14,7 @@ struct GraphState {
   Inventory inventory;
   Consent consent;
   Runs runs;
+  std::optional<runtime::Owner> user;  ///< Whom events are about. There are none in a teardown.
 
   /// Converts an inventory of format 2, and takes the owner references off its guarded objects.
   static Result<GraphState> load(runtime::Context& context, const Settings& settings);
@@ -28,6 +29,9 @@ struct GraphState {
 
   /// Asks for the next reconcile, which acts on it.
   void accept(const Entry& entry, const Acceptance& acceptance);
+
+  /// A Normal event, for what has just been done.
+  void tell(const char* reason, std::string message) const;
 
   /// The account that has written the objects, if trimtab has not.
   std::optional<kube::Key> account() const;
