@@ -2,6 +2,7 @@
 
 #include "families/nodetask/reconciler.hpp"
 #include "families/nodetask/record.hpp"
+#include "families/nodetask/revisions.hpp"
 #include "families/nodetask/traits.hpp"
 #include "kube/builtin.hpp"
 
@@ -21,7 +22,7 @@ Result<> check_task(const admission::Review& review, const Field& object) {
   if (review.operation != admission::Operation::Create || is_restored) return {};
   // A target that is missing or cannot be read is the reconciler's to report.
   if (const auto workload = read_live_workload(review.client, task.target).value_or(std::nullopt))
-    task.operation.warn(*workload, object["spec"]);
+    task.operation.review(*workload, object["spec"]);
   return {};
 }
 
@@ -34,7 +35,8 @@ Result<daemon::Declaration> declare(const daemon::Environment& /*environment*/) 
       .checks = {{.resource = node_tasks, .spec = check_task}},
       .rules = {allow(node_tasks, {"delete", "patch"}), allow_reading(builtin::stateful_sets),
                 allow_reading(builtin::deployments), allow_reading(builtin::daemon_sets),
-                allow(builtin::replica_sets, {"get"}), allow_reading(builtin::pods), allow(builtin::pods, {"delete"}),
+                allow(builtin::replica_sets, {"get"}), allow(controller_revisions, {"list"}),
+                allow_reading(builtin::pods), allow(builtin::pods, {"delete"}),
                 allow(builtin::pods, {"create"}, "eviction")},
       .traits = kind_traits()};
 }

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "base/field.hpp"
-#include "families/nodetask/workload.hpp"
+#include "families/nodetask/observe.hpp"
+#include "families/nodetask/wave.hpp"
 
 namespace trimtab::nodetask {
 
@@ -16,7 +17,8 @@ inline constexpr Reason pausing{"Pausing"};
 
 /// How far an operation has come.
 struct Progress {
-  enum class State : std::uint8_t { Underway, Complete, Failed };
+  /// A refusal fails a task that has not begun. One that has begun waits, so that a consent lets it go on.
+  enum class State : std::uint8_t { Underway, Refused, Complete, Failed };
   State state = State::Underway;
   std::string reason;
   std::string message;
@@ -31,12 +33,12 @@ struct Operation {
 
   /// Why the target does not yet count as Running; empty if it does.
   std::function<Result<std::string>(const kube::Client&, const Workload&)> not_running;
-  /// Notes in `status.task` what the task starts from, and gives every pod that it means to remove.
+  /// Notes in `status.task` what the task starts from, and gives the pods that it would remove first.
   std::function<Result<Progress>(runtime::Context&, const Workload&)> begin;
   /// Gives the pods to remove now. It may be repeated after a crash, at any point, and must then do no further harm.
   std::function<Result<Progress>(runtime::Context&, const Workload&)> advance;
-  /// At admission: warns through `spec` of what its author may not expect with the target as it is.
-  std::function<void(const Workload&, const Field& spec)> warn;
+  /// Before the task is stored: refuses, or warns of, what would come of it with the target as it is.
+  std::function<void(const Workload&, const Field& spec)> review;
 };
 
 /// Whether `limit` has passed since a stored time. If it has not, the reconcile that will see it pass is asked for.

@@ -3,6 +3,7 @@
 #include "base/hash.hpp"
 #include "families/nodetask/removal.hpp"
 #include "families/nodetask/turn.hpp"
+#include "runtime/apply/gitops.hpp"
 
 namespace trimtab::nodetask {
 namespace {
@@ -18,27 +19,40 @@ void enter_phase(Context& context, const char* phase) {
   status["phaseTransitionTime"] = format_time(wall_clock());
 }
 
+/// What would make the task again if it were deleted, and so have it run again; empty if nothing would.
+std::string keeper_of(const Json& task) {
+  return kube::label_of(task, runtime::owner_uid_label).empty() ? runtime::kept_by(task) : "its graph";
+}
+
 /// The verdict on a task that has reached a final phase, from its status.
 Result<Outcome> finished(Context& context, const Task& task) {
   Json& status = context.status();
   leave_line(context);
   status.erase("pause");
   status.erase("lastProgressTime");
-  if (status.contains("task")) status["task"].erase("podUIDs");
+  for (const char* field : {"podUIDs", "podCount", "unavailablePods"}) {
+    if (status.contains("task")) status["task"].erase(field);
+  }
 
   const bool stored = at(context.object(), "status", "phase") == at(status, "phase");
-  if (task.time_to_live && has_passed(context, at(status, "phaseTransitionTime"), *task.time_to_live)) {
+  const std::string keeper = keeper_of(context.object());
+  if (task.time_to_live && keeper.empty() &&
+      has_passed(context, at(status, "phaseTransitionTime"), *task.time_to_live)) {
     if (stored)
       TRY_VOID(context.delete_object(node_tasks, context.object(), "its time to live has passed"));
     else
       context.checkpoint();
   }
+  const std::string remark =
+      task.time_to_live && !keeper.empty()
+          ? fmt::format(". The task stays past its time to live, because {} would make it again", keeper)
+          : "";
   if (text_at(status, "phase") == "Complete") {
     const std::string result = text_at(status, "task", "result");
-    return Outcome::ready("Complete", result.empty() ? "the task is complete" : result);
+    return Outcome::ready("Complete", (result.empty() ? "the task is complete" : result) + remark);
   }
   const std::string reason = text_at(kube::find_condition(status, "Failed"), "reason");
-  return terminal_error(reason.empty() ? "Failed" : reason, text_at(status, "task", "err"));
+  return terminal_error(reason.empty() ? "Failed" : reason, text_at(status, "task", "err") + remark);
 }
 
 Result<Outcome> fail_task(Context& context, const Task& task, const std::string& reason, const std::string& message) {
@@ -72,6 +86,12 @@ Result<Outcome> await_target(Context& context, const Task& task, kube::Condition
                    fmt::format("after {}: {}", format_duration(task.target_timeout), obstacle.message));
 }
 
+Outcome suspension(const Json& status) {
+  const std::string progress = text_at(status, "progress");
+  return Outcome::idle("Suspended", fmt::format("{}no pod is removed while spec.suspend is set",
+                                                progress.empty() ? "" : progress + " pods restarted; "));
+}
+
 Outcome postponed(Context& context, Outcome why) {
   context.set_condition({"TargetReady", Truth::Unknown, why.reason});
   return why;
@@ -83,7 +103,8 @@ Result<Outcome> begin_task(Context& context, const Task& task) {
   TRY(const Progress plan, task.operation.begin(context, *workload));
   context.set_condition({"TargetReady", Truth::True, "PhaseMet"});
   context.status()["task"]["executionStartedAt"] = format_time(wall_clock());
-  if (plan.state == Progress::State::Failed) return fail_task(context, task, plan.reason, plan.message);
+  if (plan.state == Progress::State::Failed || plan.state == Progress::State::Refused)
+    return fail_task(context, task, plan.reason, plan.message);
   if (plan.to_remove.empty()) leave_line(context);
   enter_phase(context, "Running");
   context.checkpoint();  // nothing is done until this is stored
@@ -91,6 +112,10 @@ Result<Outcome> begin_task(Context& context, const Task& task) {
 }
 
 Result<Outcome> prepare(Context& context, const Task& task) {
+  if (task.suspended) {
+    leave_line(context);
+    return postponed(context, suspension(context.status()));
+  }
   if (const auto closed = await_window(context, task)) return postponed(context, *closed);
   if (!holds_turn(context)) {
     TRY(const auto behind, wait_for_target(context));
@@ -110,17 +135,23 @@ Result<Outcome> prepare(Context& context, const Task& task) {
 }
 
 Result<Outcome> execute(Context& context, const Task& task) {
-  Json& started = context.status()["task"]["executionStartedAt"];
-  if (started.is_null()) started = format_time(wall_clock());
+  // As with a Job, the time limit starts afresh when the task is resumed.
+  Json& record = context.status()["task"];
+  if (task.suspended)
+    record.erase("executionStartedAt");
+  else
+    record.emplace("executionStartedAt", format_time(wall_clock()));
   // Checked first: a task that is overdue, say after an outage, must not begin to disrupt anything.
-  if (task.timeout && has_passed(context, started, *task.timeout)) {
+  if (task.timeout && !task.suspended && has_passed(context, at(record, "executionStartedAt"), *task.timeout)) {
     const std::string waited_for = text_at(kube::find_condition(context.status(), "Ready"), "message");
     return fail_task(context, task, "Timeout",
                      fmt::format("not complete after {}: {}", format_duration(*task.timeout), waited_for));
   }
   TRY(const Progress progress, take_step(context, task));
-  if (progress.state == Progress::State::Underway) return Outcome::waiting(progress.reason, progress.message);
   if (progress.state == Progress::State::Failed) return fail_task(context, task, progress.reason, progress.message);
+  if (progress.state != Progress::State::Complete && task.suspended) return suspension(context.status());
+  if (progress.state == Progress::State::Refused) return terminal_error(progress.reason, progress.message);
+  if (progress.state == Progress::State::Underway) return Outcome::waiting(progress.reason, progress.message);
   enter_phase(context, "Complete");
   context.status()["task"]["result"] = progress.message;
   context.event(progress.reason, progress.message);

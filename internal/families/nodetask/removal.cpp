@@ -59,6 +59,10 @@ Result<Progress> remove_pods(runtime::Context& context, const Task& task) {
           .message = fmt::format("{}, but a budget holds the task up: {}", progress.message, removed.error().message)};
     }
     TRY_VOID(removed);
+    // Events outlast the task, so they tell how far one came that was deleted.
+    const std::string so_far = text_at(context.status(), "progress");
+    context.event("PodRemoved", fmt::format("Removed {}{}", pod.text(),
+                                            so_far.empty() ? "" : fmt::format(", with {} pods restarted", so_far)));
   }
   return progress;
 }
@@ -79,7 +83,11 @@ Result<Progress> take_step(runtime::Context& context, const Task& task) {
   TRY(const auto cached, read_workload(context, task.target));
   TRY(Progress progress, decide(context, task, cached));
   if (progress.to_remove.empty()) {
-    if (!holds_turn(context)) leave_line(context);
+    if (!holds_turn(context) || progress.state == Progress::State::Refused) leave_line(context);
+    return progress;
+  }
+  if (task.suspended) {
+    leave_line(context);
     return progress;
   }
   if (const auto closed = await_window(context, task)) return held_up_by(*closed);

@@ -51,7 +51,27 @@ std::string what_was_removed(const Json& name) {
   return fmt::format("pod {} was removed", text_of(name));
 }
 
-Result<Progress> advance_restart(runtime::Context& context, const Workload& workload, const std::string& uid) {
+/// By the rules of a rolling restart of this pod alone. Accepting the gap lifts all that are about the other pods.
+Progress plan_removal(const Workload& workload, const Pod& pod, const Consent& consent) {
+  Progress going{.reason = "Restarting", .message = fmt::format("waiting for {} to go", pod.text())};
+  if (pod.is_terminating()) return going;
+  if (!pod.has_ended()) {
+    const Start start{{pod.uid}, Start::of(workload, {}).pods};
+    const Wave wave = plan_wave(workload, start, {}, consent);
+    if (wave.state == Wave::State::Refused) return {Progress::State::Refused, wave.reason, wave.message};
+    if (wave.state == Wave::State::Wait && !(consent.gap && workload.observed)) {
+      return {.reason = "Degraded",
+              .message = fmt::format("{}, so pod {} stays for now. To remove it anyway, set spec.acceptGap, or give "
+                                     "--accept-gap",
+                                     wave.message, pod.key.name)};
+    }
+  }
+  going.to_remove = {pod};
+  return going;
+}
+
+Result<Progress> advance_restart(runtime::Context& context, const Workload& workload, const std::string& uid,
+                                 const Consent& consent) {
   TRY(const auto found, find_named_pod(context.api_reader(), workload, uid));
   if (found && !found->is_targets) {
     return Progress{Progress::State::Failed, "PodNotOwned",
@@ -59,11 +79,8 @@ Result<Progress> advance_restart(runtime::Context& context, const Workload& work
                                 workload.ref.text())};
   }
   if (found) {
-    const Pod& pod = found->pod;
-    context.status()["task"]["podName"] = pod.key.name;
-    return Progress{.reason = "Restarting",
-                    .message = fmt::format("waiting for pod {} to go", pod.key.name),
-                    .to_remove = pod.terminating ? std::vector<Pod>() : std::vector{pod}};
+    context.status()["task"]["podName"] = found->pod.key.name;
+    return plan_removal(workload, found->pod, consent);
   }
   const std::string removed = what_was_removed(at(context.status(), "task", "podName"));
   if (const std::string shortfall = workload.shortfall(); !shortfall.empty())
@@ -71,42 +88,39 @@ Result<Progress> advance_restart(runtime::Context& context, const Workload& work
   return Progress{Progress::State::Complete, "Complete", fmt::format("{}; {} is Ready", removed, workload.ref.text())};
 }
 
-void warn_of_restart(const Workload& workload, const Field& spec, const std::string& uid) {
+void review_restart(const Workload& workload, const Field& spec, const std::string& uid, const Consent& consent) {
   const Pod* pod = workload.find_pod(uid);
   if (pod == nullptr) {
     spec["restartPod"]["podUID"].warn(
         fmt::format("{} has no pod with this metadata.uid, so nothing will be restarted", workload.ref.text()));
     return;
   }
-  const Field required_phase = spec["target"]["requirePhase"];
-  const std::string shortfall = workload.shortfall();
-  if (pod->ready && !shortfall.empty() && required_phase.text() != "Healthy") {
-    required_phase.warn(fmt::format("{}; removing {} takes one more away. Set Healthy to wait until all are Ready",
-                                    shortfall, pod->key.name));
+  const Progress plan = plan_removal(workload, *pod, consent);
+  if (plan.state == Progress::State::Refused) {
+    spec["target"].refuse(plan.message);
+  } else if (plan.to_remove.empty() && !pod->is_terminating()) {
+    spec["target"].warn(plan.message);
   }
 }
 
 }  // namespace
 
-Operation restart_pod(const Field& payload) {
+Operation restart_pod(const Field& payload, const Consent& consent) {
   const std::string uid = payload["podUID"].required().text();
   if (!uid.empty() && (uid.size() != 36 || std::ranges::count(uid, '-') != 4)) {
     payload["podUID"].warn(
         "does not look like a pod's metadata.uid, so it will match no pod and nothing will be restarted");
   }
-  const auto advance = [uid](runtime::Context& context, const Workload& workload) {
-    return advance_restart(context, workload, uid);
-  };
+  const auto advance = std::bind_back(advance_restart, uid, consent);
   return {.ignores_budgets = payload["ignoreDisruptionBudget"].boolean(),
-          .not_running = [uid](const kube::Client& client,
-                               const Workload& workload) { return why_not_running(client, workload, uid); },
+          .not_running = std::bind_back(why_not_running, uid),
           .begin =
               [advance](runtime::Context& context, const Workload& workload) {
                 context.status()["task"]["podName"] = "";
                 return advance(context, workload);
               },
           .advance = advance,
-          .warn = [uid](const Workload& workload, const Field& spec) { warn_of_restart(workload, spec, uid); }};
+          .review = std::bind_back(review_restart, uid, consent)};
 }
 
 }  // namespace trimtab::nodetask

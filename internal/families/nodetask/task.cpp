@@ -13,7 +13,7 @@ namespace {
 struct TaskKind {
   const char* name;
   const char* payload;  ///< Its field of `spec`.
-  Operation (*decode)(const Field& payload);
+  Operation (*decode)(const Field& payload, const Consent& consent);
 };
 
 /// A new kind of task is a row here.
@@ -47,6 +47,7 @@ TargetPhase decode_phase(const Field& field) {
 Task decode_task(const Field& object) {
   const Field spec = object["spec"];
   const TaskKind kind = row_named(spec["kind"].required(), task_kinds, &TaskKind::name);
+  const Consent consent{.gap = spec["acceptGap"].boolean(), .template_change = spec["acceptTemplateChange"].boolean()};
   Task task{.kind = kind.name,
             .target = decode_target(spec["target"]["nodeRef"], kube::key_of(object.json()).ns),
             .required_phase = decode_phase(spec["target"]["requirePhase"]),
@@ -54,7 +55,8 @@ Task decode_task(const Field& object) {
             .timeout = seconds_of(spec["timeoutSeconds"]),
             .time_to_live = seconds_of(spec["ttlSecondsAfterFinished"]),
             .window = Window::decode(spec["window"]),
-            .operation = kind.decode(spec[kind.payload])};
+            .suspended = spec["suspend"].boolean(),
+            .operation = kind.decode(spec[kind.payload], consent)};
   if (task.timeout == 0s) task.timeout.reset();
   return task;
 }

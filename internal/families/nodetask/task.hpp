@@ -21,6 +21,7 @@ struct Task {
   std::optional<Duration> timeout;
   std::optional<Duration> time_to_live;
   std::optional<Window> window;
+  bool suspended = false;
   Operation operation;
 };
 

@@ -3,94 +3,110 @@
 #include <algorithm>
 
 #include "kube/builtin.hpp"
+#include "kube/conditions.hpp"
+#include "kube/object.hpp"
 
 namespace trimtab::nodetask {
 namespace {
 
-Result<kube::Selection> selected_pods(const Json& workload) {
-  TRY(auto selector, kube::LabelSelector::from_json(at(workload, "spec", "selector")));
-  return kube::Selection{.resource = kube::builtin::pods, .ns = kube::key_of(workload).ns, .labels = selector};
-}
-
-/// Keeps those of the selected pods that the workload owns.
-Result<std::optional<Workload>> assemble(const kube::Client& client, const kube::Ref& ref, const Json& object,
-                                         std::vector<Pod> selected) {
-  Workload workload{.ref = ref,
-                    .uid = kube::uid_of(object),
-                    .observed = integer_at(object, "status", "observedGeneration") >= kube::generation_of(object),
-                    .desired_pods = ref.resource == kube::builtin::daemon_sets
-                                        ? integer_at(object, "status", "desiredNumberScheduled")
-                                        : integer_at(object, "spec", "replicas"),
-                    .min_ready = integer_at(object, "spec", "minReadySeconds") * 1s};
-  TextMap workload_uids;  // by the UID of a pod's controller, so that each ReplicaSet is read once
-  for (Pod& pod : selected) {
-    const std::string controller = text_at(pod.controller, "uid");
-    if (!workload_uids.contains(controller)) {
-      TRY(const Json owner, workload_of(client, pod));
-      workload_uids[controller] = text_at(owner, "uid");
-    }
-    if (workload_uids.at(controller) == workload.uid) workload.pods.push_back(std::move(pod));
-  }
-  return workload;
+/// Each kind rounds as its controller does. `OnDelete` and `Recreate` set no limit.
+std::optional<std::int64_t> own_limit(const kube::Resource& resource, const Json& spec, std::int64_t desired) {
+  const Json& strategy = at(spec, resource == kube::builtin::deployments ? "strategy" : "updateStrategy");
+  const auto unavailable = Amount::of(at(strategy, "rollingUpdate", "maxUnavailable"));
+  if (text_at(strategy, "type") != "RollingUpdate" || !unavailable) return std::nullopt;
+  const std::int64_t limit =
+      resource == kube::builtin::daemon_sets ? unavailable->rounded_up(desired) : unavailable->rounded_down(desired);
+  const bool surges = Amount::of(at(strategy, "rollingUpdate", "maxSurge")).value_or(Amount()).value > 0;
+  return surges ? limit : std::max<std::int64_t>(limit, 1);
 }
 
 }  // namespace
 
+std::optional<Amount> Amount::of(const Json& value) {
+  if (value.is_number_integer()) return Amount{value.get<std::int64_t>()};
+  const std::string text = text_of(value);
+  const auto share = text.ends_with('%') ? parse_integer(text.substr(0, text.size() - 1)) : std::nullopt;
+  if (!share || *share < 0 || *share > std::numeric_limits<std::int32_t>::max()) return std::nullopt;
+  return Amount{*share, true};
+}
+
 Pod Pod::of(const Json& object) {
+  constexpr Duration teardown = 10s;
+  const auto due = parse_time(text_at(object, "metadata", "deletionTimestamp"));
   return {.key = kube::key_of(object),
           .uid = kube::uid_of(object),
           .version = kube::version_of(object),
+          .node = text_at(object, "spec", "nodeName"),
           .phase = text_at(object, "status", "phase"),
-          .ready = kube::condition_holds(at(object, "status"), "Ready"),
-          .terminating = kube::is_deleting(object),
+          .ready = !due && kube::condition_holds(at(object, "status"), "Ready"),
+          .deadline = due.transform([&](Timestamp time) { return Timestamp(time + teardown); }),
           .labels = kube::FlatLabels(object),
           .controller = kube::controller_of(object)};
 }
+
+std::int64_t Pod::ordinal() const { return parse_integer(key.name.substr(key.name.rfind('-') + 1)).value_or(0); }
+
+std::string Pod::text() const { return fmt::format("pod {}{}{}", key.name, node.empty() ? "" : " on node ", node); }
+
+Workload Workload::of(const kube::Resource& resource, const Json& object) {
+  const Json& spec = at(object, "spec");
+  const Json& status = at(object, "status");
+  // A DaemonSet keeps its pod on a node that has died, but counts it as misscheduled.
+  const std::int64_t desired = resource == kube::builtin::daemon_sets ? integer_at(status, "desiredNumberScheduled") +
+                                                                            integer_at(status, "numberMisscheduled")
+                                                                      : integer_at(spec, "replicas");
+  Workload workload{.ref = {resource, kube::key_of(object)},
+                    .uid = kube::uid_of(object),
+                    .observed = integer_at(status, "observedGeneration") >= kube::generation_of(object),
+                    .desired_pods = desired,
+                    .min_ready = integer_at(spec, "minReadySeconds") * 1s,
+                    .max_unavailable = own_limit(resource, spec, desired)};
+  if (text_at(spec, "podManagementPolicy") == "OrderedReady")
+    workload.first_ordinal = integer_at(spec, "ordinals", "start");
+  return workload;
+}
+
+bool Workload::replaces_at_once() const { return ref.resource == kube::builtin::deployments; }
 
 const Pod* Workload::find_pod(const std::string& pod_uid) const {
   const auto found = std::ranges::find(pods, pod_uid, &Pod::uid);
   return found == pods.end() ? nullptr : &*found;
 }
 
+std::int64_t Workload::unavailable() const {
+  return std::max<std::int64_t>(desired_pods - std::ranges::count_if(pods, &Pod::ready), 0);
+}
+
 std::string Workload::shortfall() const {
   if (!observed) return fmt::format("the controller of {} has not seen its latest spec", ref.text());
-  if (const auto leaving = std::ranges::find_if(pods, &Pod::terminating); leaving != pods.end())
-    return fmt::format("pod {} is terminating", leaving->key.name);
-  const auto ready = std::ranges::count_if(pods, &Pod::ready);
-  if (ready >= desired_pods) return "";
-  const auto unready = std::ranges::find_if(pods, [](const Pod& pod) { return !pod.ready && !pod.has_ended(); });
-  return fmt::format("{} has {} of {} pods Ready{}", ref.text(), ready, desired_pods,
-                     unready == pods.end() ? "" : fmt::format(", and pod {} is not", unready->key.name));
+  if (const auto leaving = std::ranges::find_if(pods, &Pod::is_leaving); leaving != pods.end())
+    return leaving->text() + " is terminating";
+  if (unavailable() == 0) return "";
+  std::string text = fmt::format("{} has {} of {} pods Ready", ref.text(), desired_pods - unavailable(), desired_pods);
+  const auto unready =
+      std::ranges::find_if(pods, [](const Pod& pod) { return !pod.ready && !pod.has_ended() && !pod.stuck; });
+  if (unready != pods.end()) text += fmt::format(", and {} is not", unready->text());
+  if (const std::string stuck = stuck_pods(); !stuck.empty()) text += "; " + stuck;
+  return text;
+}
+
+std::string Workload::stuck_pods() const {
+  constexpr std::size_t most_named = 3;
+  Strings names;
+  for (const Pod& pod : pods) {
+    if (pod.stuck) names.push_back(pod.text());
+  }
+  const std::size_t count = names.size();
+  if (count == 0) return "";
+  names.resize(std::min(count, most_named));
+  return fmt::format("stuck past the grace period, as when a node is down: {}{}", join(names, ", "),
+                     count > most_named ? fmt::format(" and {} more", count - most_named) : "");
 }
 
 const std::vector<kube::Resource>& workload_resources() {
   static const std::vector resources{kube::builtin::stateful_sets, kube::builtin::deployments,
                                      kube::builtin::daemon_sets};
   return resources;
-}
-
-Result<std::optional<Workload>> read_workload(runtime::Context& context, const kube::Ref& ref) {
-  TRY(const auto object, context.get({ref.resource, ref.key.ns}, ref.key));
-  if (!object) return std::nullopt;
-  TRY(const kube::Selection selection, selected_pods(*object));
-  TRY(auto pods, context.list_summaries(Pod::of, selection));
-  return assemble(context.api_reader(), ref, *object, std::move(pods));
-}
-
-Result<std::optional<Workload>> read_live_workload(const kube::Client& client, const kube::Ref& ref) {
-  TRY(const auto object, client.get(ref));
-  if (!object) return std::nullopt;
-  TRY(const kube::Selection selection, selected_pods(*object));
-  std::vector<Pod> pods;
-  TRY_VOID(client.for_each(selection, [&](const Json& pod) { pods.push_back(Pod::of(pod)); }));
-  return assemble(client, ref, *object, std::move(pods));
-}
-
-Result<Json> workload_of(const kube::Client& client, const Pod& pod) {
-  if (text_at(pod.controller, "kind") != kube::builtin::replica_sets.kind) return pod.controller;
-  TRY(const auto replica_set, client.get({kube::builtin::replica_sets, {pod.key.ns, text_at(pod.controller, "name")}}));
-  if (!replica_set || kube::uid_of(*replica_set) != text_at(pod.controller, "uid")) return Json();
-  return kube::controller_of(*replica_set);
 }
 
 }  // namespace trimtab::nodetask

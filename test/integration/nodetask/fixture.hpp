@@ -31,10 +31,11 @@ struct Restarts : Sandbox {
       : trimtab(*this, {.families = "nodetask", .behind_proxy = true, .started = started, .webhook = webhook}) {}
 
   void workload(const std::string& kind, const std::string& name, int replicas, const std::string& app = "") const {
-    const std::string size = kind == "DaemonSet" ? "" : fmt::format("replicas: {},", replicas);
+    std::string size = kind == "DaemonSet" ? "" : fmt::format("replicas: {},", replicas);
+    if (kind == "Deployment") size += " strategy: {rollingUpdate: {maxUnavailable: 2}},";
     apply(fmt::format(
         R"({{apiVersion: apps/v1, kind: {0}, metadata: {{name: {1}}}, spec: {{{2} selector: {{matchLabels: {{app: {3}}}}},
-      template: {{metadata: {{labels: {{app: {3}}}}}, spec: {{nodeSelector: {{pool: $NS}}, containers: [{{name: c, image: i}}]}}}}}}}})",
+      template: {{metadata: {{labels: {{app: {3}}}}}, spec: {{terminationGracePeriodSeconds: 1, nodeSelector: {{pool: $NS}}, containers: [{{name: c, image: i}}]}}}}}}}})",
         kind, name, size, app.empty() ? name : app));
     for (int i = 0; kind == "DaemonSet" && i < replicas; ++i) {
       apply(fmt::format("{{apiVersion: v1, kind: Node, metadata: {{name: $NS-{}, labels: {{pool: $NS}}}}}}", i));
@@ -110,6 +111,13 @@ struct Restarts : Sandbox {
     await(budgets, "keep",
           [&](const Json& budget) { return integer_at(budget, "status", "currentHealthy") >= at_least; });
   }
+
+  Strings restart_command(const Strings& arguments) const {
+    Strings command{built("trimtab"), "restart", "--kubeconfig", cluster().kubeconfig(), "-n", ns()};
+    command.append_range(arguments);
+    return command;
+  }
+  Finished restart(const Strings& arguments) const { return run(restart_command(arguments)); }
 
   Json status(const std::string& name = "t") const { return at(get(node_tasks, name), "status"); }
 

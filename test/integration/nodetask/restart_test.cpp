@@ -154,13 +154,15 @@ TEST_CASE_METHOD(Restarts, "a task stored with restartedPodUID in its status sti
   await_ready(node_tasks, "t");
 }
 
-TEST_CASE_METHOD(Restarts, "a task that requires a healthy target takes no pod from a set that lacks one") {
+TEST_CASE_METHOD(Restarts, "a task takes no pod from a set that lacks one, unless it accepts the gap") {
   workload("StatefulSet", "db", 2);
   const Strings uids = run_pods(2);
   protect("db", 2);
   apply(task_manifest("t", "nodeRef: {name: db}, requirePhase: Healthy", "podUID: " + uids[1]));
   await_failure(node_tasks, "t", "DisruptionBudget");
   set_ready("db-0", false);
+  await_saying("t", "Degraded", "pod db-0 is not");
+  patch(node_tasks, "t", "spec: {acceptGap: true}");
   await_saying("t", "PhaseNotMet", "pod db-0 is not");
   remove(node_tasks, "t");
   protect("db", 0);
@@ -171,9 +173,17 @@ TEST_CASE_METHOD(Restarts, "a task that requires a healthy target takes no pod f
   set_ready("db-0", true);
   run_until_complete("t");
   CHECK(removed() == Strings{"db-1"});
+
+  const std::string first = run_pods(2).front();
+  set_ready("db-1", false);
+  apply(task_manifest("plain", "nodeRef: {name: db}", "podUID: " + first));
+  await_saying("plain", "Degraded", "so pod db-0 stays for now");
+  CHECK(removals() == 1);
+  patch(node_tasks, "plain", "spec: {acceptGap: true}");
+  EVENTUALLY(removed() == Strings{"db-1", "db-0"});
 }
 
-TEST_CASE("admission warns of a restart that takes a second pod, and of one that names no pod") {
+TEST_CASE("admission warns of a restart that must wait or names no pod, and refuses one that would fail") {
   const Restarts test(true, true);
   test.workload("StatefulSet", "db", 2);
   const Strings uids = test.run_pods(2);
@@ -189,8 +199,8 @@ TEST_CASE("admission warns of a restart that takes a second pod, and of one that
   CHECK(warnings(task_manifest("t", db, "podUID: " + uids[1])).empty());
   test.set_ready("db-0", false);
   CHECK_THAT(warnings(task_manifest("t", db, "podUID: " + uids[1])),
-             ContainsSubstring("1 of 2 pods Ready") && ContainsSubstring("Set Healthy"));
-  CHECK(warnings(task_manifest("t", db + ", requirePhase: Healthy", "podUID: " + uids[1])).empty());
+             ContainsSubstring("1 of 2 pods Ready") && ContainsSubstring("stays for now"));
+  CHECK(warnings(task_manifest("t", db, "podUID: " + uids[1], "acceptGap: true")).empty());
   CHECK(warnings(task_manifest("t", db, "podUID: " + uids[0])).empty());
   CHECK_THAT(warnings(task_manifest("t", db, "podUID: 00000000-0000-0000-0000-000000000000")),
              ContainsSubstring("has no pod with this metadata.uid"));
@@ -200,6 +210,17 @@ TEST_CASE("admission warns of a restart that takes a second pod, and of one that
                           "t", "name: db", "window: {schedule: '@daily', duration: 1h, timeZone: Mars/Olympus}")))
                  .message,
              ContainsSubstring("spec.window.timeZone"));
+
+  test.workload("Deployment", "web", 3);
+  test.run_pods(5);
+  const std::string web = "name: web, kind: Deployment";
+  CHECK_THAT(warnings(rolling_manifest("t", web, "rollingRestart: {maxUnavailable: 3}")),
+             ContainsSubstring("allows only 2"));
+  test.patch(kube::builtin::deployments, "web", "spec: {strategy: {rollingUpdate: {maxUnavailable: 25%}}}");
+  test.await(kube::builtin::deployments, "web",
+             [](const Json& found) { return integer_at(found, "status", "observedGeneration") == 2; });
+  CHECK_THAT(error_of(test.try_apply(rolling_manifest("t", web))).message,
+             ContainsSubstring("kubectl rollout restart"));
 }
 
 TEST_CASE_METHOD(Restarts, "a failed task that is restored without its status stays failed, and removes nothing") {

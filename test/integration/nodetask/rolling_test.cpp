@@ -11,8 +11,8 @@ TEST_CASE_METHOD(Restarts, "a rolling restart takes each pod once: the unready, 
   patch(pods, "db-9", "metadata: {labels: {role: leader}}");
   set_ready("db-2", false);
   apply(rolling_manifest("t", "name: db", "rollingRestart: {last: {matchLabels: {role: leader}}}"));
-  await_saying("t", "Recovering", "1 of 11 pods restarted");
-  CHECK(text_at(status(), "progress") == "1 of 11");
+  await_saying("t", "Recovering", "0 of 11 pods restarted");
+  CHECK(text_at(status(), "progress") == "0 of 11");
   CHECK(run_until_complete("t") == 1);
   CHECK(removed() == Strings{"db-2", "db-10", "db-8", "db-7", "db-6", "db-5", "db-4", "db-3", "db-1", "db-0", "db-9"});
   CHECK(text_at(status(), "progress") == "11 of 11");
@@ -62,7 +62,7 @@ TEST_CASE_METHOD(Restarts, "a rolling restart keeps to its selector, its budget 
   await_saying("t", "DisruptionBudget", "0 of 2 pods restarted");
   CHECK(removals() == 0);
   protect("db", 2);
-  await_saying("t", "Recovering", "1 of 2");
+  await_saying("t", "Recovering", "0 of 2");
   run_pods(3);
   await_saying("t", "Pausing", "1h");
   CHECK(removals() == 1);
@@ -79,9 +79,9 @@ TEST_CASE_METHOD(Restarts,
   apply(rolling_manifest("t", "name: db"));
   REQUIRE(trimtab.process().wait(patience));
   trimtab.start();
-  await_saying("t", "Recovering", "1 of 3");
+  await_saying("t", "Recovering", "0 of 3 pods restarted");
   restore("t");
-  await_saying("t", "Recovering", "1 of 3");
+  await_saying("t", "Recovering", "0 of 3 pods restarted");
   run_until_complete("t");
 
   const Json finished = status();
@@ -138,7 +138,7 @@ TEST_CASE_METHOD(Restarts, "no pod is removed outside the window, and a task tha
   CHECK(text_at(status(), "phase") == "Pending");
 
   patch(node_tasks, "t", "spec: {window: {schedule: '* * * * *', timeZone: Asia/Tokyo}}");
-  await_saying("t", "Recovering", "1 of 2");
+  await_saying("t", "Recovering", "0 of 2 pods restarted");
   patch(node_tasks, "t", "spec: {" + closed + "}");
   await_failure(node_tasks, "t", "Recovering");
   const Strings uids = run_pods(2);
@@ -153,15 +153,10 @@ TEST_CASE_METHOD(Restarts, "no pod is removed outside the window, and a task tha
 }
 
 TEST_CASE_METHOD(Restarts, "trimtab restart makes the task for a workload or a pod, and follows it to its end") {
-  const auto restart = [&](const Strings& arguments) {
-    Strings command{built("trimtab"), "restart", "--kubeconfig", cluster().kubeconfig(), "-n", ns()};
-    command.append_range(arguments);
-    return run(command);
-  };
   workload("StatefulSet", "db", 2);
   const Strings uids = run_pods(2);
   CHECK(at(yaml(output_of(restart({"pod/db-1", "--dry-run", "--ttl=0s"}))), "spec") ==
-        yaml(fmt::format("{{kind: RestartPod, restartPod: {{podUID: {}}}, target: {{requirePhase: Healthy, "
+        yaml(fmt::format("{{kind: RestartPod, restartPod: {{podUID: {}}}, target: {{"
                          "nodeRef: {{kind: StatefulSet, name: db}}}}}}",
                          uids[1])));
   CHECK(at(yaml(output_of(restart({"sts", "db", "--dry-run", "--max-unavailable=2", "--last=role==leader,!spare"}))),

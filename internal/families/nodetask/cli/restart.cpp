@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.hpp"
+#include "families/nodetask/record.hpp"
 #include "families/nodetask/task.hpp"
 #include "kube/builtin.hpp"
 #include "kube/names.hpp"
@@ -51,8 +52,10 @@ Result<Json> parse_selector(std::string_view text) {
 
 std::int64_t whole_seconds(Duration duration) { return std::chrono::ceil<std::chrono::seconds>(duration).count(); }
 
-Result<Json> rolling_spec(const kube::Ref& workload, const RestartOptions& options) {
+Result<Json> rolling_spec(const kube::Client& client, const kube::Ref& workload, const RestartOptions& options) {
   if (options.ignore_budget) return invalid("--ignore-disruption-budget applies only to a single pod");
+  TRY(const auto object, client.get(workload));
+  if (!object) return invalid(workload.text() + " does not exist");
   Json spec = {{"kind", "RollingRestart"}};
   spec["target"]["nodeRef"] = {{"kind", workload.resource.kind}, {"name", workload.key.name}};
   if (!options.max_unavailable.empty()) {
@@ -69,19 +72,32 @@ Result<Json> rolling_spec(const kube::Ref& workload, const RestartOptions& optio
   return spec;
 }
 
-Result<Json> single_pod_spec(const kube::Client& client, const Pod& pod, const RestartOptions& options) {
+/// `tasks` are those under way. One that has removed a pod of this name stands for it, since its successor has another
+/// UID.
+Result<Json> single_pod_spec(const kube::Client& client, const kube::Ref& subject, const std::vector<Json>& tasks,
+                             const RestartOptions& options) {
   if (!options.max_unavailable.empty() || options.pause > 0s || !options.selector.empty() || !options.last.empty())
     return invalid("--max-unavailable, --pause, --selector and --last apply only to a whole workload");
+  Json spec = {{"kind", "RestartPod"}};
+  if (options.ignore_budget) spec["restartPod"]["ignoreDisruptionBudget"] = true;
+  for (const Json& task : tasks) {
+    if (text_at(task, "status", "task", "podName") != subject.key.name) continue;
+    spec["target"] = at(task, "spec", "target");
+    spec["restartPod"]["podUID"] = at(task, "spec", "restartPod", "podUID");
+    return spec;
+  }
+
+  TRY(const auto object, client.get(subject));
+  if (!object) return invalid(subject.text() + " does not exist");
+  const Pod pod = Pod::of(*object);
   TRY(const Json owner, workload_of(client, pod));
   if (!std::ranges::contains(workload_resources(), text_at(owner, "kind"), &kube::Resource::kind) ||
       !text_at(owner, "apiVersion").starts_with("apps/")) {
     return invalid(fmt::format("pod {} belongs to no StatefulSet, Deployment or DaemonSet", pod.key.text()));
   }
-  Json spec = {{"kind", "RestartPod"}, {"restartPod", {{"podUID", pod.uid}}}};
+  spec["restartPod"]["podUID"] = pod.uid;
   spec["target"]["nodeRef"] = {{"kind", at(owner, "kind")}, {"name", at(owner, "name")}};
-  // A Ready pod must not be taken from a set that lacks one already. One that is not Ready would wait for itself.
-  spec["target"]["requirePhase"] = pod.ready ? "Healthy" : "Any";
-  if (options.ignore_budget) spec["restartPod"]["ignoreDisruptionBudget"] = true;
+  if (pod.phase != "Running") spec["target"]["requirePhase"] = "Any";  // or it would wait for itself
   return spec;
 }
 
@@ -91,12 +107,62 @@ void add_common_options(Json& spec, const RestartOptions& options) {
   if (options.window_duration > 0s) spec["window"]["duration"] = format_duration(options.window_duration);
   if (!options.time_zone.empty()) spec["window"]["timeZone"] = options.time_zone;
   if (options.timeout > 0s) spec["timeoutSeconds"] = whole_seconds(options.timeout);
-  if (options.time_to_live > 0s) spec["ttlSecondsAfterFinished"] = whole_seconds(options.time_to_live);
+  if (options.accept_gap) spec["acceptGap"] = true;
+  if (options.accept_template_change) spec["acceptTemplateChange"] = true;
 }
 
-std::string news_in(const Json& status) {
-  const std::string message = text_at(kube::find_condition(status, "Ready"), "message");
-  return message.empty() ? "waiting for the operator to take it up" : message;
+/// Someone who may not list the tasks may still be allowed to make one.
+Result<std::vector<Json>> tasks_underway(const kube::Client& client, const std::string& ns) {
+  std::vector<Json> tasks;
+  const Result<> listed = client.for_each({node_tasks, ns}, [&](Json& task) {
+    if (!kube::is_deleting(task) && !is_finished(runtime::recalled_status(task, task_record())))
+      tasks.push_back(std::move(task));
+  });
+  if (!listed && !kube::is_blocked(listed.error())) return listed.error();
+  return tasks;
+}
+
+/// Which pods a task restarts, and when.
+auto scope_of(const Json& spec) {
+  const Json& target = at(spec, "target", "nodeRef");
+  return std::tuple(
+      text_at(spec, "kind"), text_at(target, "kind"), text_at(target, "name"), text_at(spec, "restartPod", "podUID"),
+      kube::LabelSelector::from_json(at(spec, "rollingRestart", "selector")).value_or(kube::LabelSelector()),
+      text_at(spec, "window", "schedule"), text_at(spec, "window", "timeZone"));
+}
+
+/// The task with the options that `spec` has. It keeps the others.
+Json with_options(Json task, Json spec, const RestartOptions& options) {
+  if (options.require_phase.empty()) spec["target"].erase("requirePhase");
+  if (!options.selector.empty()) spec["rollingRestart"].erase("selector");  // the same, perhaps in other words
+  if (!options.last.empty()) spec["rollingRestart"]["last"]["matchLabels"] = nullptr;
+  if (options.time_to_live != RestartOptions().time_to_live)
+    spec["ttlSecondsAfterFinished"] = options.time_to_live > 0s ? Json(whole_seconds(options.time_to_live)) : Json();
+  task["spec"].merge_patch(spec);
+  return task;
+}
+
+/// Gives the warnings.
+Result<Strings> review_new_task(const kube::Client& client, const Json& task) {
+  Problems problems;
+  const Field root(task, problems);
+  const Task decoded = decode_task(root);
+  TRY_VOID(problems.verdict(reasons::invalid));
+  // Someone who may not list the pods may still be allowed to make the task.
+  if (const auto workload = read_live_workload(client, decoded.target).value_or(std::nullopt))
+    decoded.operation.review(*workload, root["spec"]);
+  TRY_VOID(problems.verdict(reasons::invalid));
+  return problems.warnings;
+}
+
+std::string news_in(const Json& status) { return text_at(kube::find_condition(status, "Ready"), "message"); }
+
+/// From the last status that was seen of it.
+Error cancellation(const Json& status) {
+  const std::string progress = text_at(status, "progress");
+  if (!progress.empty()) return invalid(fmt::format("the task was deleted, with {} pods restarted", progress));
+  if (text_at(status, "phase") != "Running") return invalid("the task was deleted before it had removed any pod");
+  return invalid("the task was deleted; it last said: " + news_in(status));
 }
 
 }  // namespace
@@ -104,12 +170,14 @@ std::string news_in(const Json& status) {
 std::vector<Flag> RestartOptions::flags() {
   return {{"object", &arguments, "statefulset/NAME, deployment/NAME, daemonset/NAME or pod/NAME"},
           {"-n,--namespace", &ns, "The object's. Default: the context's"},
-          {"--max-unavailable", &max_unavailable, "How many pods go together, such as 3 or 10%. Default: 1"},
+          {"--max-unavailable", &max_unavailable, "How many pods may be unavailable, such as 3 or 10%. Default: 1"},
           {"--pause", &pause, "How long to wait once the pods are back, before the next go"},
           {"-l,--selector", &selector, "Restart only the pods with these labels"},
           {"--last", &last, "Restart the pods with these labels last, such as role=leader"},
           {"--ignore-disruption-budget", &ignore_budget, "For a pod: delete it instead of evicting it"},
-          {"--require-phase", &require_phase, "Running, Healthy or Any. Default for a Ready pod: Healthy"},
+          {"--accept-gap", &accept_gap, "Let more pods be unavailable than the workload's own strategy allows"},
+          {"--accept-template-change", &accept_template_change, "Let pods come back from a template that has changed"},
+          {"--require-phase", &require_phase, "What the target must be first: Running, Healthy or Any"},
           {"--window", &window, "Remove pods only in a window that opens on this cron schedule"},
           {"--window-duration", &window_duration, "How long that window stays open"},
           {"--time-zone", &time_zone, "Of that schedule. Default: UTC"},
@@ -121,31 +189,28 @@ std::vector<Flag> RestartOptions::flags() {
           {"--context", &cluster.context, "Default: the current one"}};
 }
 
-Result<Json> build_restart_task(const kube::Client& client, const RestartOptions& options) {
+Result<RestartRequest> prepare_restart(const kube::Client& client, const RestartOptions& options) {
   std::string ns = options.ns.empty() ? client.config().ns : options.ns;
   if (ns.starts_with('=')) ns.erase(0, 1);  // kubectl takes -n=shop
   if (ns.empty()) ns = "default";
   TRY(const kube::Ref subject, parse_subject(options.arguments, ns));
-  TRY(const auto object, client.get(subject));
-  if (!object) return invalid(subject.text() + " does not exist");
+  TRY(const auto tasks, tasks_underway(client, ns));
+  TRY(Json spec, subject.resource == kube::builtin::pods ? single_pod_spec(client, subject, tasks, options)
+                                                         : rolling_spec(client, subject, options));
+  add_common_options(spec, options);
+  for (const Json& task : tasks) {
+    if (scope_of(at(task, "spec")) != scope_of(spec)) continue;
+    RestartRequest request{.task = with_options(task, spec, options), .underway = task};
+    TRY_VOID(decode(request.task, reasons::invalid, decode_task));
+    return request;
+  }
 
+  if (options.time_to_live > 0s) spec["ttlSecondsAfterFinished"] = whole_seconds(options.time_to_live);
   const std::string name = kube::shortened(fmt::format("restart-{}-{}", subject.key.name, random_hex(3)));
-  Json task = kube::new_object(node_tasks, {ns, name});
-  TRY(task["spec"], subject.resource == kube::builtin::pods ? single_pod_spec(client, Pod::of(*object), options)
-                                                            : rolling_spec(subject, options));
-  add_common_options(task["spec"], options);
-  TRY_VOID(decode(task, reasons::invalid, decode_task));
-  return task;
-}
-
-Strings doubts_about(const kube::Client& client, const Json& task) {
-  Problems problems;
-  const Field root(task, problems);
-  const Task decoded = decode_task(root);
-  // Someone who may not list the pods may still be allowed to make the task.
-  if (const auto workload = read_live_workload(client, decoded.target).value_or(std::nullopt))
-    decoded.operation.warn(*workload, root["spec"]);
-  return problems.warnings;
+  RestartRequest request{.task = kube::new_object(node_tasks, {ns, name})};
+  request.task["spec"] = std::move(spec);
+  TRY(request.warnings, review_new_task(client, request.task));
+  return request;
 }
 
 Result<> follow_task(const kube::Client& client, const Json& task,
@@ -153,17 +218,23 @@ Result<> follow_task(const kube::Client& client, const Json& task,
   constexpr Duration longest_outage = 2min;  // the restart may be of the very pods that lead to the API server
   const kube::Selection selection{node_tasks, kube::key_of(task).ns, kube::key_of(task).name};
   std::string told;
+  Json status = at(task, "status");
   for (Instant last_contact = now();;) {
     const Result<kube::Page> found = client.list_page(selection);
     if (!found && (kube::is_blocked(found.error()) || now() - last_contact > longest_outage)) return found.error();
     if (found) {
       last_contact = now();
-      if (!std::ranges::contains(found->items, kube::uid_of(task), kube::uid_of))
-        return invalid("the task was deleted before it had finished");
-      const Json& status = at(found->items.front(), "status");
+      if (!std::ranges::contains(found->items, kube::uid_of(task), kube::uid_of)) return cancellation(status);
+      status = at(found->items.front(), "status");
       if (text_at(status, "phase") == "Failed")
         return invalid("the task has failed: " + text_at(status, "task", "err"));
-      if (const std::string news = news_in(status); std::exchange(told, news) != news) tell(news);
+      // What it said before this command changed its options is out of date.
+      if (integer_at(status, "observedGeneration") >= kube::generation_of(task)) {
+        if (kube::condition_holds(status, "Stalled")) return invalid("the task has stopped: " + news_in(status));
+        if (const std::string news = news_in(status); std::exchange(told, news) != news) tell(news);
+      } else if (told.empty()) {
+        tell(told = "waiting for the operator to take it up");
+      }
       if (is_finished(status)) return {};
     }
     // The watch only says when to look again.

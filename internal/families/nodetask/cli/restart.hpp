@@ -18,6 +18,8 @@ struct RestartOptions {
   std::string selector;
   std::string last;
   bool ignore_budget = false;
+  bool accept_gap = false;
+  bool accept_template_change = false;
   std::string require_phase;
   std::string window;
   Duration window_duration{};
@@ -30,13 +32,19 @@ struct RestartOptions {
   std::vector<Flag> flags();
 };
 
-/// The task that the options ask for. A pod and its workload are looked up.
-Result<Json> build_restart_task(const kube::Client& client, const RestartOptions& options);
+/// What the command is to do.
+struct RestartRequest {
+  /// A new task or, if `underway` is set, that one with the options that were given.
+  Json task;
+  /// An unfinished task that restarts the same pods in the same window; null if there is none.
+  Json underway;
+  Strings warnings;
+};
 
-/// What the author of a valid task may not expect, with its target as it is now. The webhook says the same, if it runs.
-Strings doubts_about(const kube::Client& client, const Json& task);
+/// Looks up the workload or the pod, and the tasks. It refuses and warns as the webhook does, which may not run.
+Result<RestartRequest> prepare_restart(const kube::Client& client, const RestartOptions& options);
 
-/// Tells of each step of a task until it has finished. Its failure is the error.
+/// Tells of each step of a task until it has finished. It is an error if it fails, is refused or is deleted.
 Result<> follow_task(const kube::Client& client, const Json& task, const std::function<void(const std::string&)>& tell);
 
 }  // namespace trimtab::nodetask
