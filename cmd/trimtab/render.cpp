@@ -7,7 +7,9 @@
 #include "families/platform/api/crd.hpp"
 #include "families/platform/cli/mermaid.hpp"
 #include "families/platform/cli/preview.hpp"
+#include "families/sriov/render.hpp"
 #include "subcommands.hpp"
+#include "support/crd_fields.hpp"
 #include "support/transform_fields.hpp"
 
 namespace trimtab::cmd {
@@ -16,6 +18,7 @@ namespace {
 struct RenderOptions {
   platform::DraftOptions draft;
   vm::RenderOptions machines;
+  sriov::Settings networks;
   std::string output = "yaml";
   bool crd = false;
   bool fail_on_waiting = false;
@@ -40,11 +43,32 @@ void print_crds(const std::vector<platform::Draft>& drafts, const std::string& f
   }
 }
 
-Result<int> print_machines(const std::vector<Json>& documents, const RenderOptions& options) {
-  if (options.output != "yaml" || options.crd) return invalid("a LimaVM is printed only as YAML, and has no --crd");
-  TRY(const vm::RenderedTemplates rendered, vm::render_machines(documents, options.machines));
-  for (const std::string& warning : rendered.warnings) std::cerr << "warning: " << warning << '\n';
-  std::cout << rendered.text;
+bool stands_alone(const platform::Manifest& manifest) {
+  return sriov::is_network(manifest.object) || vm::is_machine(manifest.object);
+}
+
+/// The attachments of networks, and then the templates of machines.
+Result<int> print_standalone(std::vector<platform::Manifest> manifests, const RenderOptions& options) {
+  Strings warnings;
+  for (const platform::Manifest& manifest : manifests) {
+    if (const std::string kind = text_at(manifest.object, "kind"); !stands_alone(manifest) && kind != "ConfigMap")
+      warnings.push_back(
+          fmt::format("{}: {} {} is not checked", manifest.file, kind, kube::key_of(manifest.object).name));
+  }
+  for (const char* family : {"sriov", "vm"}) TRY_VOID(conform_to_crds(manifests, family));
+  const auto documents = std::ranges::to<std::vector>(manifests | std::views::transform(&platform::Manifest::object));
+  if (options.crd || options.output == "mermaid") return invalid("--crd and --output mermaid need a Transform");
+  if (options.output != "yaml" && std::ranges::any_of(documents, vm::is_machine))
+    return invalid("the template of a LimaVM or an App is printed only as YAML");
+
+  const std::string ns = options.draft.ns.empty() ? "default" : options.draft.ns;
+  TRY(const sriov::RenderedAttachments attachments, sriov::render_networks(documents, options.networks, ns));
+  TRY(const vm::RenderedTemplates templates, vm::render_machines(documents, options.machines));
+  warnings.append_range(attachments.warnings);
+  warnings.append_range(templates.warnings);
+  for (const std::string& warning : warnings) std::cerr << "warning: " << warning << '\n';
+  print_objects(attachments.objects, options.output);
+  std::cout << (attachments.objects.empty() || templates.text.empty() ? "" : "---\n") << templates.text;
   return 0;
 }
 
@@ -53,10 +77,10 @@ Result<int> print_rendered(const RenderOptions& options) {
     return invalid("--output must be yaml, json or, without --crd, mermaid");
   TRY(auto manifests, platform::read_draft_files(options.draft));
   TRY_VOID(check_transform_fields(manifests));
-  const auto documents = std::ranges::to<std::vector>(manifests | std::views::transform(&platform::Manifest::object));
-  // Beside a Transform, a LimaVM is a live object that its module may observe.
-  if (vm::has_machines(documents) && std::ranges::none_of(documents, platform::is_transform))
-    return print_machines(documents, options);
+  // Beside a Transform, a network or a machine is a live object that its module may observe.
+  if (std::ranges::any_of(manifests, stands_alone) &&
+      std::ranges::none_of(manifests, platform::is_transform, &platform::Manifest::object))
+    return print_standalone(std::move(manifests), options);
 
   platform::Cue cue(platform::preview_limits(options.draft.cue));
   TRY(const platform::Drafts drafts, platform::load_drafts(std::move(manifests), options.draft, cue));
@@ -84,16 +108,17 @@ Result<int> print_rendered(const RenderOptions& options) {
 daemon::Subcommand render() {
   const auto options = std::make_shared<RenderOptions>();
   std::vector<Flag> flags = options->draft.flags();
-  flags.append_range(std::vector<Flag>{
-      {"-n,--namespace", &options->draft.ns, "For Transforms and instances that name none. Default: default"},
-      {"-o,--output", &options->output, "yaml, json or mermaid"},
-      {"--crd", &options->crd, "Print the generated CRD instead"},
-      {"--fail-on-waiting", &options->fail_on_waiting,
-       "Fail if a node lacks a live value that the files do not give"}});
+  flags.append_range(
+      std::vector<Flag>{{"-n,--namespace", &options->draft.ns, "For objects that name none. Default: default"},
+                        {"-o,--output", &options->output, "yaml, json or mermaid"},
+                        {"--crd", &options->crd, "Print the generated CRD instead"},
+                        {"--fail-on-waiting", &options->fail_on_waiting,
+                         "Fail if a node lacks a live value that the files do not give"}});
+  flags.append_range(sriov::render_flags(options->networks));
   flags.append_range(options->machines.flags());
   return {"render",
-          "Print the objects that a Transform makes of its instances, or a LimaVM's template, without a cluster", flags,
-          [options] { return print_rendered(*options); }};
+          "Check a Transform's instances, a network, a LimaVM or an App without a cluster, and print what they make",
+          flags, [options] { return print_rendered(*options); }};
 }
 
 }  // namespace trimtab::cmd

@@ -34,6 +34,9 @@ OWNER_PID=$$ "$control_plane" up "$dir" 9>&-
 
 echo "There is no kubelet: a stand-in marks pods as running, and no container runs."
 start kubelet-stand-in.log env FINISHING_COMPONENT=migration "$root/deploy/local/kubelet-stand-in.sh"
+# It offers the devices that the sample networks ask for.
+kubectl create -f - >/dev/null <<<'{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "stand-in"}, "status": {"allocatable":
+  {"openshift.io/ethernet_vfs": "8", "openshift.io/infiniband_vfs": "8", "openshift.io/offloaded_vfs": "8"}}}'
 
 echo "Starting trimtab as the service account $namespace/trimtab, with its webhook on and only the RBAC that it asks for."
 kubectl create namespace $namespace >/dev/null

@@ -8,7 +8,7 @@ args:
   {{- if .checkOnly }}
   - --network-check-only
   {{- end }}
-  {{- if .requireAuthorRights }}
-  - --network-require-author-rights
+  {{- if eq (toString .requireAuthorRights) "false" }}
+  - --network-require-author-rights=false
   {{- end }}
 {{- end }}

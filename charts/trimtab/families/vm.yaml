@@ -35,8 +35,8 @@ args:
   {{- if $vm.appTemplate }}
   - --app-template=/etc/trimtab/app/template
   {{- end }}
-  {{- if $vm.requireAuthorRights }}
-  - --app-require-author-rights
+  {{- if eq (toString $vm.requireAuthorRights) "false" }}
+  - --app-require-author-rights=false
   {{- end }}
 env:
   - {name: HOME, value: /var/lib/trimtab}

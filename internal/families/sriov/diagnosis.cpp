@@ -65,8 +65,11 @@ class Diagnosis {
     const Network network = decode_network(Field(subject_.object, problems), home);
     for (const std::string& doubt : problems.warnings)
       symptoms_.push_back({"DoubtfulNetwork", doubt, {edit_network()}});
-    // Where trimtab alone reconciles, the network's own status says the rest.
-    if (!is_upstreams) return std::move(symptoms_);
+    // Where trimtab alone reconciles, the network's own status says all but whether pods can use it.
+    if (!is_upstreams) {
+      if (subject_.ready.status == kube::Truth::True && !network.resource_name.empty()) check_own_resource(network);
+      return std::move(symptoms_);
+    }
 
     // That no check-only flag is to be seen proves nothing: trimtab may run out of sight, or not at all.
     if (!settings.check_only && bears_trimtabs_writes(subject_.object)) {
@@ -85,7 +88,11 @@ class Diagnosis {
       const std::string prefix =
           upstream_ && !upstream_->resource_prefix.empty() ? upstream_->resource_prefix : settings.resource_prefix;
       check_attachment(network, build_attachment(network, runtime::owner_name(subject_.ref), prefix));
-      if (!network.resource_name.empty()) check_nodes(prefix + "/" + network.resource_name);
+      if (!network.resource_name.empty()) {
+        check_nodes(prefix + "/" + network.resource_name,
+                    {"Compare resourceName with the node policies",
+                     subject_.shell.kubectl({"get", "sriovnetworknodepolicies", "--all-namespaces", "-o", "yaml"})});
+      }
     }
     return std::move(symptoms_);
   }
@@ -170,16 +177,27 @@ class Diagnosis {
                       : "sriov-network-operator runs, and you may not review its rights";
   }
 
-  void check_nodes(const std::string& resource) {
+  /// The prefix is the attachment's, because the flags of a process outside the cluster cannot be seen.
+  void check_own_resource(const Network& network) {
+    std::string resource = around_.settings.resource_prefix + "/" + network.resource_name;
+    if (around_.offered ? around_.offered->contains(resource) : !subject_.asked_about) return;
+    if (const Json* found = subject_.read({attachments, network.attachment}); found != nullptr && !found->is_null())
+      resource = kube::annotation_of(*found, resource_name_annotation);
+    check_nodes(resource,
+                {"See what the device plugin has given each node", subject_.shell.kubectl({"describe", "nodes"})});
+  }
+
+  void check_nodes(const std::string& resource, const daemon::Fix& fix) {
     if (!around_.offered) {
       symptoms_.push_back({"NotChecked", "the nodes' resources were not checked: " + around_.offered.error().message});
     } else if (!around_.offered->contains(resource)) {
-      const std::string others = truncate(join(std::ranges::to<Strings>(*around_.offered), ", "), 300);
+      Strings devices = std::ranges::to<Strings>(*around_.offered);
+      std::erase_if(devices, [](const std::string& name) { return !name.contains('/'); });
+      const std::string others = truncate(join(devices, ", "), 300);
       add("ResourceNotOffered",
           fmt::format("no node offers {}, so its pods cannot be scheduled; the nodes offer {}", resource,
                       others.empty() ? "no devices at all" : others),
-          {{"Compare resourceName with the node policies",
-            subject_.shell.kubectl({"get", "sriovnetworknodepolicies", "--all-namespaces", "-o", "yaml"})}});
+          {fix});
     }
   }
 

@@ -33,20 +33,15 @@ daemon::Declaration declaration_for(const Settings& settings) {
         .finalizer = "netattdef.finalizers.sriovnetwork.openshift.io",
         .cleanup = [settings](runtime::Context& context) { return clean_up(context, settings); },
         .watches = {{attachments}, all_namespaces()},
-        .has_observed_generation = false,
+        .has_observed_generation = false,  // see `note_generation`
     });
   }
   return declaration;
 }
 
 Result<daemon::Declaration> declare_with(Settings settings, const daemon::Environment& environment) {
-  if (!kube::is_dns_subdomain(settings.resource_prefix))
-    return invalid(fmt::format("{} must be a domain such as openshift.io", resource_prefix_flag));
-  if (settings.operator_namespace.empty()) {
-    settings.operator_namespace = environment.own_namespace;
-  } else if (!kube::is_dns_label(settings.operator_namespace)) {
-    return invalid(fmt::format("{} must be the name of a namespace", operator_namespace_flag));
-  }
+  TRY_VOID(settings.check());
+  if (settings.operator_namespace.empty()) settings.operator_namespace = environment.own_namespace;
   return declaration_for(settings);
 }
 
@@ -56,14 +51,14 @@ daemon::Family family() {
   const auto settings = std::make_shared<Settings>();
   return {
       .name = "sriov",
-      .flags = {{resource_prefix_flag, &settings->resource_prefix,
-                 "sriov: the device plugin's prefix for resource names"},
-                {check_only_flag, &settings->check_only,
-                 "sriov: only validate networks, and leave reconciling them to sriov-network-operator"},
-                {operator_namespace_flag, &settings->operator_namespace,
-                 "sriov: the namespace whose networks may set networkNamespace. Default: trimtab's own"},
-                {"--network-require-author-rights", &settings->require_author_rights,
-                 "sriov: refuse, rather than warn about, a network whose author may not create its attachment"}},
+      .flags =
+          {{resource_prefix_flag, &settings->resource_prefix, "sriov: the device plugin's prefix for resource names"},
+           {check_only_flag, &settings->check_only,
+            "sriov: only validate networks, and leave reconciling them to sriov-network-operator"},
+           {operator_namespace_flag, &settings->operator_namespace,
+            "sriov: the namespace whose networks may set networkNamespace. Default: trimtab's own"},
+           {"--network-require-author-rights", &settings->require_author_rights,
+            "sriov: refuse a network whose author may not create its attachment; false only warns. Default: true"}},
       .declare = [settings](const daemon::Environment& environment) { return declare_with(*settings, environment); }};
 }
 

@@ -109,11 +109,18 @@ Result<> remove_predecessors_attachment(Context& context, const Network& network
   return {};
 }
 
+/// trimtab's CRDs always have this field. Those of sriov-network-operator drop it, so it would be written for ever.
+void note_generation(Context& context) {
+  Json& status = context.status();
+  if (status.contains("observedGeneration")) status["observedGeneration"] = kube::generation_of(context.object());
+}
+
 }  // namespace
 
 kube::Selection all_namespaces() { return {.resource = kube::builtin::namespaces, .metadata_only = true}; }
 
 Result<Outcome> reconcile(Context& context, const Settings& settings) {
+  note_generation(context);
   Problems problems;
   const Network network = decode_network(Field(context.object(), problems), settings.operator_namespace);
   TRY_VOID(problems.verdict(attachment_invalid));
@@ -138,6 +145,7 @@ Result<Outcome> reconcile(Context& context, const Settings& settings) {
 }
 
 Result<Outcome> clean_up(Context& context, const Settings& settings) {
+  note_generation(context);
   Problems ignored;  // a network with a wrong field may still have an attachment from before
   const Network network = decode_network(Field(context.object(), ignored), settings.operator_namespace);
   const std::string& home = context.self().key.ns;

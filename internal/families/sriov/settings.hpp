@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "base/result.hpp"
+
 namespace trimtab::sriov {
 
 inline constexpr const char* check_only_flag = "--network-check-only";
@@ -12,7 +14,10 @@ struct Settings {
   std::string operator_namespace;  ///< Only its networks may set `networkNamespace`.
   std::string resource_prefix = "openshift.io";
   bool check_only = false;
-  bool require_author_rights = false;
+  bool require_author_rights = true;
+
+  /// Of the flags that were given.
+  Result<> check() const;
 };
 
 }  // namespace trimtab::sriov

@@ -73,7 +73,7 @@ Result<std::set<std::string>> offered_resources(const kube::Client& client) {
   std::set<std::string> names;
   TRY_VOID(client.for_each({{"", "v1", "Node", "nodes", false}}, [&](const Json& node) {
     for (const auto& [name, amount] : text_map_of(at(node, "status", "allocatable"))) {
-      if (name.contains('/') && amount != "0") names.insert(name);
+      if (amount != "0") names.insert(name);
     }
   }));
   return names;

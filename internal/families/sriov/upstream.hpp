@@ -23,7 +23,7 @@ Result<std::optional<Upstream>> find_upstream(const kube::Client& client, const 
 Result<Strings> missing_rights(const kube::Client& client, const Upstream& upstream, const kube::Ref& network,
                                const std::string& attachment_namespace);
 
-/// The extended resources, such as "openshift.io/cx6", of which some node has at least one.
+/// The resources, such as "cpu" or "openshift.io/cx6", of which some node has at least one.
 Result<std::set<std::string>> offered_resources(const kube::Client& client);
 
 }  // namespace trimtab::sriov

@@ -18,14 +18,12 @@ daemon::Declaration declaration_for(const HostSettings& settings) {
                        .resource = apps,
                        .reconcile = [host](Context& context) { return reconcile_app(context, *host); },
                        .finalizer = cleanup_finalizer,
-                       .cleanup = clean_up_app,
-                       .has_observed_generation = false},
+                       .cleanup = clean_up_app},
                       {.name = "limavm",
                        .resource = lima_vms,
                        .reconcile = [host](Context& context) { return reconcile_vm(context, *host); },
                        .finalizer = cleanup_finalizer,
-                       .cleanup = [host](Context& context) { return clean_up_vm(context, *host); },
-                       .has_observed_generation = false}},
+                       .cleanup = [host](Context& context) { return clean_up_vm(context, *host); }}},
       .checks = admission_checks(host),
       .rules = {runtime::allow_managing(lima_vms), runtime::allow_managing(kube::builtin::config_maps),
                 runtime::allow(kube::builtin::namespaces, {"get", "create"}),
@@ -68,7 +66,7 @@ daemon::Family family() {
                 {"--app-kubernetes-port", &settings->kubernetes_port,
                  "vm: the port of this host's loopback that leads to the App's Kubernetes; 0 for none"},
                 {"--app-require-author-rights", &settings->require_app_rights,
-                 "vm: refuse, rather than warn about, an App whose author may not create its LimaVM"}},
+                 "vm: refuse an App whose author may not create its LimaVM; false only warns. Default: true"}},
       .declare = [settings](const daemon::Environment&) { return declare_with(*settings); }};
 }
 

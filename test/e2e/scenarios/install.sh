@@ -14,7 +14,12 @@ network edge '{"type": "dhcp"}' >/dev/null
 ready sriovnetwork/edge
 k get network-attachment-definition edge >/dev/null
 
-step "doctor can check everything, and finds nothing"
+step "doctor can check everything, and finds nothing once a node has the network's devices"
+"$TRIMTAB" doctor --namespace "$NS" --output json >"$WORK/report.json" || true
+grep -F ResourceNotOffered "$WORK/report.json" >/dev/null
+# As a device plugin would. The kubelet copies it to what the node can allocate.
+kubectl patch "$(kubectl get nodes -o name | head -1)" --subresource status --type merge \
+  --patch '{"status": {"capacity": {"openshift.io/cx6": "8"}, "allocatable": {"openshift.io/cx6": "8"}}}' >/dev/null
 healthy() {
   local report
   report=$("$TRIMTAB" doctor --namespace "$NS" --output json) || true

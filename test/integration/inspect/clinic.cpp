@@ -21,6 +21,8 @@ Strings reasons_in(const Json& report) {
 
 Clinic::Clinic(const OperatorOptions& options, std::shared_ptr<Cluster> cluster)
     : Sandbox(std::move(cluster)), trimtab(*this, as_installed(options, *this, home)) {
+  apply(R"({apiVersion: v1, kind: Node, metadata: {name: clinic}, status: {allocatable: {openshift.io/cx6: "8",
+    openshift.io/ethernet_vfs: "8", openshift.io/infiniband_vfs: "8", openshift.io/offloaded_vfs: "8"}}})");
   if (options.started) await(kube::builtin::leases, home + "/trimtab");
 }
 

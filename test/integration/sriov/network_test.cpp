@@ -62,6 +62,8 @@ TEST_CASE_METHOD(Networks, "a new network of any kind costs three writes and no 
                                                {"patch", attachments.plural, key, 201},
                                                {"patch", kind.plural + "/status", key, 200}});
   CHECK(events("edge").empty());
+  CHECK(integer_at(network, "status", "observedGeneration") == -1);
+  CHECK(integer_at(get(kind, "edge"), "status", "observedGeneration") == 1);
   const Json attachment = get(attachments, "edge");
   CHECK(kube::annotation_of(attachment, resource_name_annotation) == "openshift.io/cx6");
   CHECK(kube::annotation_of(attachment, owner_annotation) ==
@@ -223,9 +225,9 @@ TEST_CASE_METHOD(Networks, "a network whose attachment another operator keeps re
 }
 
 TEST_CASE_METHOD(Networks, "a restored network takes back its own attachment, in either order, and not a namesake's") {
-  apply(manifest("edge", "resourceName: cx6, vlanQoS: 3"));
+  apply(manifest("edge", R"(resourceName: cx6, ipam: '{"type": "whereabouts"}')"));
   CHECK_THAT(text_at(await_condition(sriov_networks, "edge", "Ready", "True"), "message"),
-             ContainsSubstring("spec.vlanQoS: needs a vlan"));
+             ContainsSubstring("spec.ipam: has no range"));
   apply(manifest("edge", "resourceName: cx6", ovs_networks));
   await_failure(ovs_networks, "edge", invalid_reason);
   REQUIRE(trimtab.stop() == 0);
@@ -246,18 +248,18 @@ TEST_CASE_METHOD(Networks, "a restored network takes back its own attachment, in
 
 TEST_CASE_METHOD(Sandbox, "in check-only mode networks and their authors are checked, and nothing is written") {
   const bool strict = GENERATE(false, true);
-  const Operator trimtab(
-      *this, {.families = "sriov",
-              .family_flags = {"--network-check-only", fmt::format("--network-require-author-rights={}", strict)},
-              .webhook = true});
+  Strings flags{"--network-check-only"};
+  if (!strict) flags.emplace_back("--network-require-author-rights=false");
+  const Operator trimtab(*this, {.families = "sriov", .family_flags = flags, .webhook = true});
   const auto create = [&](const std::string& spec, const Strings& more = {}) {
     Strings arguments{"create", "--validate=false", "-f", "-"};
     arguments.append_range(more);
     return cluster().kubectl(arguments, "---\n" + manifest("edge", "resourceName: cx6, " + spec, sriov_networks, ns()));
   };
   CHECK_THAT(create("ipam: '{oops'").errors, ContainsSubstring("spec.ipam: not valid JSON"));
-  CHECK_THAT(create("vlanQoS: 1, vlanProto: 802.1AD", {"--dry-run=server"}).errors,
-             ContainsSubstring("Warning: spec.vlanQoS: needs a vlan") && ContainsSubstring("Warning: spec.vlanProto"));
+  CHECK_THAT(create("vlanQoS: 1").errors, ContainsSubstring("denied the request: spec.vlanQoS: needs a vlan"));
+  CHECK_THAT(create(R"(ipam: '{"type": "whereabouts"}')", {"--dry-run=server"}).errors,
+             ContainsSubstring("Warning: spec.ipam: has no range"));
 
   user("tenant", "[{apiGroups: [sriovnetwork.openshift.io], resources: [sriovnetworks], verbs: [create]}]");
   const Finished borrowed = create("", {"--dry-run=server", "--as=system:serviceaccount:" + ns() + ":tenant"});
@@ -267,6 +269,17 @@ TEST_CASE_METHOD(Sandbox, "in check-only mode networks and their authors are che
   CHECK(create("vlan: 5, vlanQoS: 1, vlanProto: 802.1ad").errors.empty());
   CHECK(!became_true([&] { return !trimtab.writes().empty(); }, 300ms));
   CHECK(!cluster().allows(trimtab.account(), "create", attachments, ns()));
+}
+
+TEST_CASE("under a CRD that has no observedGeneration, as that of sriov-network-operator, a network is quiet") {
+  Networks test(Cluster::own(), false);
+  const std::string crds = output_of(run({"helm", "template", "charts/trimtab", "--show-only", "templates/crds.yaml",
+                                          "--set", "controllers.sriov.checkOnly=true"}));
+  output_of(test.cluster().kubectl({"apply", "--server-side", "--force-conflicts", "-f", "-"}, crds));
+  EVENTUALLY(!test.apply(manifest("edge", "resourceName: cx6")).contains("status"));
+  test.trimtab.start();
+  test.await_ready(sriov_networks, "edge");
+  test.trimtab.expect_quiet([&] { test.trimtab.restart(); }, 300ms);
 }
 
 TEST_CASE_METHOD(Networks, "a missing namespace is reported, and the attachment comes when it does") {

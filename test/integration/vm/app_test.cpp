@@ -133,14 +133,15 @@ TEST_CASE_METHOD(GuardedApps,
                          "status: '{}'}}]}}}}]",
                          version, ready)));
   };
-  INFO("an author who could not make its children is warned");
+  INFO("an author who could not make its children is refused");
   output_of(cluster().kubectl({"create", "clusterrole", "apps", "--verb=create", "--resource=apps"}));
   output_of(cluster().kubectl({"create", "clusterrolebinding", "apps", "--clusterrole=apps", "--user=tenant"}));
   const Strings as_tenant{"create",           "--as=tenant", "--dry-run=server",
                           "--validate=false", "-f",          "config/examples/vm/app.yaml"};
-  EVENTUALLY(cluster().kubectl(as_tenant).exit_code == 0);
+  EVENTUALLY(cluster().kubectl(as_tenant).errors.contains("denied the request"));
   CHECK_THAT(cluster().kubectl(as_tenant).errors,
-             ContainsSubstring("tenant may not create limavms in desktop") && ContainsSubstring("namespaces"));
+             ContainsSubstring("tenant may not create limavms.lima.rancherdesktop.io in desktop") &&
+                 ContainsSubstring("namespaces"));
   CHECK_THAT(error_of(try_app("spec: {kubernetes: {enabled: true, version: 'latest; x'}}")).message,
              ContainsSubstring("spec.kubernetes.version"));
 

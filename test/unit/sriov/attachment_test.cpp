@@ -35,7 +35,7 @@ TEST_CASE("each kind gives its plugin's keys, in order") {
       R"({"cniVersion":"1.0.0","name":"edge","type":"sriov","vlan":212,"spoofchk":"off","trust":"on","vlanQoS":0,"vlanProto":"802.1AD",)"
       R"("min_tx_rate":0,"max_tx_rate":2500,"capabilities":{"mac":true},"link_state":"enable","logLevel":"info","logFile":"/l",)"
       R"("ipam":{"type":"host-local","subnet":"10.44.8.0/22"}})");
-  CHECK(without_layout(config_of("SriovNetwork", {"netops", "bare"}, "null")) ==
+  CHECK(without_layout(config_of("SriovNetwork", {"netops", "bare"}, "resourceName: a")) ==
         R"({"cniVersion":"1.0.0","name":"bare","type":"sriov","vlan":0,"vlanQoS":0,"ipam":{}})");
   CHECK(
       without_layout(config_of("SriovIBNetwork", {"lab", "fabric"},
@@ -52,14 +52,17 @@ TEST_CASE("each kind gives its plugin's keys, in order") {
 }
 
 TEST_CASE("a user's JSON keeps its key order, numbers and strings, and a user's text stays text") {
-  const Json spec = {{"bridge", R"(it's", "type": "evil)"},
-                     {"ipam", "\xEF\xBB\xBF{\"z\": 1.50e1,\r\n\t\"a\": [ ], \"s\": \"x, {y}: \\\"\\\\\"}\r\n"}};
+  const Json spec = {
+      {"resourceName", "a"},
+      {"bridge", R"(it's", "type": "evil)"},
+      {"ipam", "\xEF\xBB\xBF{\"type\":\"t\",\"z\": 1.50e1,\r\n\t\"a\": [ ], \"s\": \"x, {y}: \\\"\\\\\"}\r\n"}};
   CHECK(text_at(must(attachment_of("OVSNetwork", {"lab", "a"}, spec)), "spec", "config") == R"({
     "cniVersion": "1.0.0",
     "name": "a",
     "type": "ovs",
     "bridge": "it's\", \"type\": \"evil",
     "ipam": {
+        "type": "t",
         "z": 1.50e1,
         "a": [],
         "s": "x, {y}: \"\\"

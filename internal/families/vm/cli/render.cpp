@@ -6,6 +6,7 @@
 #include "families/vm/controller/template_copy.hpp"
 #include "families/vm/lima/bases.hpp"
 #include "kube/builtin.hpp"
+#include "kube/names.hpp"
 
 namespace trimtab::vm {
 namespace {
@@ -26,45 +27,58 @@ Result<Json> source_among(const std::vector<Json>& documents, const Json& vm) {
   return invalid(fmt::format("spec.templateRef: no file holds the ConfigMap \"{}\"; add it with -f", wanted.text()));
 }
 
-Result<> render_machine(const std::vector<Json>& documents, const Json& vm, const HostSettings& settings,
+/// The ConfigMap that the App would make for its LimaVM.
+Result<Json> source_of_app(const Json& object, const HostSettings& settings) {
+  if (kube::key_of(object).name != "app") return invalid("metadata.name: App resource must be named 'app'");
+  TRY(const App app, decode(object, reasons::invalid, decode_app));
+  if (!kube::is_dns_label(app.machine.ns)) return invalid("spec.namespace: must be the name of a namespace");
+  Json source = kube::new_object(kube::builtin::config_maps, app.machine);
+  TRY(source["data"][template_key], settings.first_template(app).during("--app-template"));
+  return source;
+}
+
+Result<> render_machine(const std::vector<Json>& documents, const Json& machine, const HostSettings& settings,
                         RenderedTemplates& rendered) {
-  const std::string name = kube::key_of(vm).name;
+  const bool is_app = is_of_kind(machine, apps);
+  const std::string name = is_app ? app_machine_name : kube::key_of(machine).name;
   const Driver driver(settings.driver);
-  TRY(const Json source, source_among(documents, vm));
+  TRY(const Json source, is_app ? source_of_app(machine, settings) : source_among(documents, machine));
   TRY(const Draft draft, settings.screen(source, name));
-  TRY(const Template screened, resolve_bases(driver, draft));
+  const Result<Template> screened = resolve_bases(driver, draft);
 
   const auto warn = [&](std::string_view text) {
     rendered.warnings.push_back(fmt::format("LimaVM {}: {}", name, text));
   };
-  if (const Result<> valid = driver.validate(screened); !valid) {
+  if (const Result<> valid = screened ? driver.validate(*screened) : screened.error(); !valid) {
     if (!valid.error().is(lima_unavailable)) return valid;
     warn("the template was screened but not validated: " + valid.error().message);
   }
-  if (!screened.dropped().empty()) warn(screened.dropped());
-  rendered.text += (rendered.text.empty() ? "" : "---\n") + screened.text();
+  if (screened && !screened->dropped().empty()) warn(screened->dropped());
+  if (!rendered.text.empty()) rendered.text += rendered.text.ends_with('\n') ? "---\n" : "\n---\n";
+  rendered.text += screened ? screened->text() : text_at(source, "data", template_key);
   return {};
 }
 
 }  // namespace
 
 std::vector<Flag> RenderOptions::flags() {
-  return {{"--limactl", &limactl, "For a LimaVM: Lima's program"},
-          {"--lima-allow", &allowed_keys, "For a LimaVM: template keys that may reach the host, as `run` takes them"}};
+  return {{"--limactl", &limactl, "For a LimaVM or an App: Lima's program"},
+          {"--lima-allow", &allowed_keys, "For a LimaVM or an App: template keys that may reach the host"},
+          {"--app-template", &app_template, "For an App: a file with its Lima template, in place of the built-in one"}};
 }
 
-bool has_machines(const std::vector<Json>& documents) {
-  return std::ranges::any_of(documents, [](const Json& document) { return is_of_kind(document, lima_vms); });
-}
+bool is_machine(const Json& document) { return is_of_kind(document, lima_vms) || is_of_kind(document, apps); }
 
 Result<RenderedTemplates> render_machines(const std::vector<Json>& documents, const RenderOptions& options) {
   HostSettings settings{.driver = {.limactl = options.limactl, .home = default_lima_home()},
-                        .allowed_keys = options.allowed_keys};
+                        .allowed_keys = options.allowed_keys,
+                        .app_template = options.app_template};
   std::erase(settings.allowed_keys, "");
   RenderedTemplates rendered;
   for (const Json& document : documents) {
-    if (is_of_kind(document, lima_vms))
-      TRY_VOID(render_machine(documents, document, settings, rendered).during("LimaVM " + kube::key_of(document).name));
+    if (!is_machine(document)) continue;
+    const std::string subject = fmt::format("{} {}", text_at(document, "kind"), kube::key_of(document).name);
+    TRY_VOID(render_machine(documents, document, settings, rendered).during(subject));
   }
   return rendered;
 }

@@ -28,16 +28,9 @@ Result<> ensure_namespace(Context& context, const std::string& name) {
   return context.create_if_absent(ref.resource, kube::new_object(ref.resource, ref.key), "missing");
 }
 
-Result<std::string> first_template(const App& app, const HostSettings& settings) {
-  TRY(const std::string foundation, settings.app_template.empty()
-                                        ? std::string(foundation_of(app))
-                                        : read_file(settings.app_template, max_template_size));
-  return with_features(foundation, app, settings.kubernetes_port);
-}
-
 Result<> ensure_input(Context& context, const App& app, const HostSettings& settings) {
   TRY_VOID(ensure_namespace(context, app.machine.ns));
-  const auto text = first_template(app, settings).during("--app-template");
+  const auto text = settings.first_template(app).during("--app-template");
   if (!text) return Error{template_invalid, text.error().message};  // retried, because nothing watches the file
   Json input = kube::new_object(kube::builtin::config_maps, app.machine);
   input["data"][template_key] = *text;

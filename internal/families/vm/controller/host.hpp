@@ -12,7 +12,14 @@ struct HostSettings {
   Strings allowed_keys;
   std::string app_template;  ///< A file; empty for the built-in template.
   int kubernetes_port = default_kubernetes_port;
-  bool require_app_rights = false;
+  bool require_app_rights = true;
+
+  /// What the machine of a new App is made from.
+  Result<std::string> first_template(const App& app) const {
+    TRY(const std::string foundation,
+        app_template.empty() ? std::string(foundation_of(app)) : read_file(app_template, max_template_size));
+    return with_features(foundation, app, kubernetes_port);
+  }
 
   /// Screens the template in a ConfigMap, for the LimaVM of that name.
   Result<Draft> screen(const Json& config_map, const std::string& machine) const {
