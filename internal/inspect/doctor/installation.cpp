@@ -123,12 +123,18 @@ std::vector<Installation> find_installations(Reader& reader, const std::string& 
   return all;
 }
 
-std::set<std::string> other_homes(Reader& reader) {
+std::set<std::string> other_homes(Reader& reader, const Strings& all_families,
+                                  const std::function<bool(const Installation&)>& wanted) {
   std::set<std::string> homes;
+  const auto consider = [&](const Json& object, std::optional<daemon::Profile> profile) {
+    if (profile && wanted({.profile = std::move(profile)})) homes.insert(kube::key_of(object).ns);
+  };
   const auto ours = kube::LabelSelector::equals("app.kubernetes.io/name", "trimtab");
   for (const Json& deployment : reader.list({.resource = kube::builtin::deployments, .labels = ours}, "").objects) {
-    if (operator_container(deployment)) homes.insert(kube::key_of(deployment).ns);
+    if (operator_container(deployment)) consider(deployment, profile_of_deployment(deployment, all_families));
   }
+  for (const Json& lease : reader.list({.resource = kube::builtin::leases, .metadata_only = true}, "").objects)
+    consider(lease, daemon::Profile::of(lease));
   return homes;
 }
 

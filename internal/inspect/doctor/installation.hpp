@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -52,7 +54,8 @@ daemon::Profile profile_of_deployment(const Json& deployment, const Strings& all
 /// Those of a namespace. If the user may see none of them, it gives one of which nothing is known.
 std::vector<Installation> find_installations(Reader& reader, const std::string& ns, const Strings& all_families);
 
-/// Other namespaces in which trimtab is, or was.
-std::set<std::string> other_homes(Reader& reader);
+/// The namespaces in which trimtab is or was, in a pod or outside the cluster, as far as its profile is `wanted`.
+std::set<std::string> other_homes(Reader& reader, const Strings& all_families,
+                                  const std::function<bool(const Installation&)>& wanted);
 
 }  // namespace trimtab::inspect

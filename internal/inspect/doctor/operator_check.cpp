@@ -50,20 +50,30 @@ Finding& report_unwatched(Examination& exam, const Installation& installation, c
        .is_problem = false});
 }
 
-/// Whether a trimtab that runs in another namespace serves that family there.
-bool neighbour_serves(Examination& exam, const std::string& family, const std::string& ns) {
-  if (!exam.neighbours) {
-    Strings families;
-    for (const auto& [name, kind] : exam.kinds.all()) families.push_back(kind.family);
-    exam.neighbours.emplace();
-    for (const std::string& home : other_homes(exam.reader)) {
-      if (home != exam.operator_namespace)
-        exam.neighbours->append_range(find_installations(exam.reader, home, families));
+Strings family_names(const Examination& exam) {
+  Strings families;
+  for (const auto& [name, kind] : exam.kinds.all()) families.push_back(kind.family);
+  return families;
+}
+
+/// The trimtab of another namespace that should serve that family there, one that runs if any does; null if none
+/// should.
+Installation* neighbour_for(Examination& exam, const std::string& family, const std::string& ns) {
+  const auto serves = [&](const Installation& each) {
+    return (family.empty() || each.runs(family)) && each.watches(ns);
+  };
+  std::vector<Installation>& known = exam.neighbours ? *exam.neighbours : exam.neighbours.emplace();
+  const auto runs_and_serves = [&](const Installation& each) { return each.running == true && serves(each); };
+  if (std::ranges::none_of(known, serves)) {
+    for (const std::string& home : other_homes(exam.reader, family_names(exam), serves)) {
+      const bool is_known = std::ranges::contains(known, home, [](const Installation& each) { return each.key.ns; });
+      if (home != exam.operator_namespace && !is_known)
+        known.append_range(find_installations(exam.reader, home, family_names(exam)));
     }
   }
-  return std::ranges::any_of(*exam.neighbours, [&](const Installation& each) {
-    return each.running == true && (family.empty() || each.runs(family)) && each.watches(ns);
-  });
+  auto found = std::ranges::find_if(known, runs_and_serves);
+  if (found == known.end()) found = std::ranges::find_if(known, serves);
+  return found == known.end() ? nullptr : &*found;
 }
 
 bool was_reconciled_by_trimtab(const Json& object) {
@@ -80,7 +90,7 @@ void report_no_operator(Examination& exam) {
                   .reason = "NoOperator",
                   .object = "Namespace " + ns,
                   .cause = "it has neither a Deployment of trimtab nor a lease of one"};
-  for (const std::string& home : other_homes(exam.reader))
+  for (const std::string& home : other_homes(exam.reader, family_names(exam), [](const Installation&) { return true; }))
     finding.fixes.push_back(
         {"trimtab is in " + home + ". Look there", exam.shell.doctor({"--operator-namespace", home})});
   if (finding.fixes.empty()) {
@@ -189,7 +199,10 @@ Finding* obstacle_for(Examination& exam, const Node& node) {
     }
     return nullptr;
   }
-  if (neighbour_serves(exam, family, ref.key.ns)) return nullptr;
+  if (Installation* neighbour = neighbour_for(exam, family, ref.key.ns)) {
+    if (neighbour->running == false && neighbour->halted_by == nullptr) check_running(exam, *neighbour);
+    return neighbour->halted_by;
+  }
   const Installation* elsewhere = installation_for(exam, family, "");
   Finding& finding =
       elsewhere != nullptr ? report_unwatched(exam, *elsewhere, ref.key.ns) : report_disabled(exam, family);
@@ -203,7 +216,8 @@ Finding* obstacle_for(Examination& exam, const Node& node) {
 void check_watched(Examination& exam, const std::string& ns) {
   const auto watches = [&](const Installation& each) { return each.watches(ns); };
   if (exam.installations.empty() || std::ranges::any_of(exam.installations, watches)) return;
-  if (!neighbour_serves(exam, "", ns)) report_unwatched(exam, exam.installations.front(), ns);
+  const Installation* neighbour = neighbour_for(exam, "", ns);
+  if (neighbour == nullptr || neighbour->running != true) report_unwatched(exam, exam.installations.front(), ns);
 }
 
 }  // namespace trimtab::inspect

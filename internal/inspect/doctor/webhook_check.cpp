@@ -150,6 +150,26 @@ void compare_entries(Examination& exam, const Patient& patient, const Json& stor
   }
 }
 
+/// Whether the configuration that has an installation's name for it, which may be only the default, is another's.
+bool is_anothers(Examination& exam, const Installation& installation, const Json& stored) {
+  const auto serves_it = [&](const Installation& other) {
+    return other.profile && !other.profile->webhook_address.empty() &&
+           other.profile->webhook_configuration == kube::key_of(stored).name;
+  };
+  const auto could_call_this_one = [&](const Json& entry) {
+    const std::string ns = endpoint_of(entry).service.ns;
+    return (ns.empty() || ns == installation.key.ns) &&
+           std::ranges::any_of(installation.profile->families, [&](const std::string& family) {
+             return text_at(entry, "name").ends_with(fmt::format(".{}.trimtab.dev", family));
+           });
+  };
+  if (std::ranges::any_of(exam.installations, serves_it)) return true;
+  if (std::ranges::none_of(at(stored, "webhooks"), could_call_this_one)) return true;
+  std::set<std::string> homes = other_homes(exam.reader, {}, serves_it);
+  homes.erase(installation.key.ns);
+  return !homes.empty();
+}
+
 bool is_webhook_fault(const Error& error) { return error.http_status == 500 && error.message.contains(".trimtab.dev"); }
 
 /// Nothing once the webhook has given a verdict, whichever.
@@ -214,17 +234,20 @@ void check_registration(Examination& exam, const Patient& patient) {
   const kube::Ref ref = configuration_of(installation);
   const Json* stored = exam.reader.get(ref, purpose);
   if (installation.profile->webhook_address.empty()) {
-    const bool is_left_over =
-        stored != nullptr && !stored->is_null() &&
-        std::ranges::none_of(exam.installations, [&](const Installation& other) {
-          return other.profile && !other.profile->webhook_address.empty() && configuration_of(other).key == ref.key;
-        });
+    const bool is_stored = stored != nullptr && !stored->is_null();
+    const bool is_left_over = is_stored && !is_anothers(exam, installation, *stored);
+    Installation switched_on = installation;
+    if (is_stored && !is_left_over && installation.deployment == nullptr) {
+      // Under the same name it would publish its own CA there, and the other's webhook would no longer be trusted.
+      switched_on.profile->webhook_address = ":9443";
+      switched_on.profile->webhook_configuration = installation.key.ns + "-" + installation.key.name;
+    }
     Finding finding{Topic::Webhook,
                     "WebhookOff",
                     installation.ref().text(),
                     "it serves no webhook, so whoever may create an object of its kinds can use trimtab's rights",
-                    {installation.reconfigure(exam.shell, "Switch it on", "--webhook-bind-address", {":9443"},
-                                              "webhook.enabled=true")}};
+                    {switched_on.reconfigure(exam.shell, "Switch it on", "--webhook-bind-address", {":9443"},
+                                             "webhook.enabled=true")}};
     finding.is_problem = is_left_over;
     if (is_left_over) {
       finding.cause = "it serves no webhook, but the API server still calls one, by " + ref.text();

@@ -84,6 +84,40 @@ TEST_CASE_METHOD(Clinic, "a second operator for the same objects is a problem, a
   CHECK(await_findings({"OperatorsOverlap", "WebhookOff"})["findings"][1]["severity"] == "warning");
 }
 
+TEST_CASE_METHOD(Clinic, "a family that runs outside the cluster, beside the main install, is found by its lease") {
+  const std::string desk = add_namespace("desk");
+  const TemporaryFolder disks = must(TemporaryFolder::make());
+  Operator machines(
+      *this, {.families = "vm",
+              .flags = {"--leader-elect=true", "--leader-election-id=trimtab-vm", "--leader-election-lease=6s",
+                        "--lima-home", disks.path(), "--webhook-configuration=" + trimtab.webhook_configuration()},
+              .own_namespace = desk,
+              .account = "machines"});
+  await(kube::builtin::leases, desk + "/trimtab-vm");
+  apply(
+      "{apiVersion: lima.rancherdesktop.io/v1alpha1, kind: LimaVM, metadata: {name: a}, spec: {templateRef: {name: "
+      "b}}}");
+  await_condition({"lima.rancherdesktop.io", "v1alpha1", "LimaVM", "limavms"}, "a", "Ready", "False");
+  CHECK(!std::ranges::contains(reasons_in(doctor()), "FamilyDisabled"));
+
+  const Json off = await_finding("WebhookOff", {"--operator-namespace", desk, "-n", desk});
+  CHECK(off["severity"] == "warning");
+  CHECK_THAT(to_text(off["fixes"]), !ContainsSubstring("delete") && ContainsSubstring(desk + "-trimtab-vm"));
+
+  REQUIRE(machines.stop() == 0);
+  CHECK(
+      std::ranges::contains(at(doctor(), "findings"), "OperatorDown Lease " + desk + "/trimtab-vm",
+                            [](const Json& each) { return text_at(each, "reason") + " " + text_at(each, "object"); }));
+}
+
+TEST_CASE_METHOD(Clinic, "a network that trimtab reconciles is a problem if no node offers its resource") {
+  network("edge");
+  patch(sriov_networks, "edge", "spec: {resourceName: cx7}");
+  await_ready(sriov_networks, "edge");
+  CHECK_THAT(text_at(await_finding("ResourceNotOffered"), "cause"),
+             ContainsSubstring("no node offers openshift.io/cx7") && ContainsSubstring("offer openshift.io/cx6"));
+}
+
 TEST_CASE("a generation that a running operator has not seen is a problem once the grace has passed") {
   Clinic clinic({.families = "sriov", .behind_proxy = true});
   clinic.network("edge");
