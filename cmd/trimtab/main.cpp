@@ -22,18 +22,16 @@ int main(int argc, char** argv) {
       vm::family(),
   };
   families.push_back(platform::family(families));
-  std::vector<daemon::Subcommand> subcommands{
-      cmd::run(families),  cmd::doctor(families),
-      cmd::tree(families), cmd::permissions(families),
-      cmd::restart(),      cmd::webhook(families),
-      cmd::probe(),        cmd::rbac(),
-      cmd::init(),         cmd::render(),
-      cmd::diff(),         cmd::spawn(),
-      cmd::receive(),      cmd::task_run(),
-      cmd::task_logs(),    cmd::refresh_token(),
-      cmd::version(),      cmd::manifests(families),
+  std::vector<daemon::Subcommand> subcommands;
+  const auto add = [&](const char* group, const std::vector<daemon::Subcommand>& members) {
+    for (const daemon::Subcommand& member : members) subcommands.emplace_back(member).group = group;
   };
-  subcommands.push_back(cmd::completion(subcommands));
-  subcommands.push_back(cmd::reference(subcommands));
+  add("Install and run",
+      {cmd::manifests(families), cmd::run(families), cmd::permissions(families), cmd::webhook(families)});
+  add("Find out what is going on", {cmd::doctor(families), cmd::tree(families)});
+  add("Write and check manifests", {cmd::init(), cmd::render(), cmd::diff(), cmd::rbac()});
+  add("Act on a cluster", {cmd::restart(), cmd::task_run(), cmd::task_logs()});
+  add("About this program", {cmd::version(), cmd::completion(subcommands), cmd::reference(subcommands)});
+  add("Run only by trimtab's own pods", {cmd::spawn(), cmd::receive(), cmd::refresh_token(), cmd::probe()});
   return daemon::run_command_line(subcommands, argc, argv);
 }

@@ -28,7 +28,9 @@ Descriptor::~Descriptor() {
 
 Result<std::string> read_file(const Path& path, std::size_t max_size) {
   const std::string activity = "reading " + path.string();
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  // Opening standard input by name fails if it is a socket or, as under `sudo -u`, another user's pipe.
+  const Descriptor file(path == "/dev/stdin" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                             : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return system_error(activity);
   std::string content;
   std::array<char, 16 * kibibyte> buffer{};

@@ -54,15 +54,16 @@ Strings reversed_arguments(int argc, char** argv) {
   return arguments;
 }
 
-/// A name of two words, such as "task run", is a subcommand within a group, whose help lists its members.
+/// A name of two words, such as "task run", is a subcommand of the first, whose help lists its members.
 CLI::App& add_subcommand(CLI::App& app, const Subcommand& subcommand) {
   const Strings words = split(subcommand.name, ' ');
-  if (words.size() == 1) return *app.add_subcommand(subcommand.name, subcommand.help);
-  CLI::App* group = app.get_subcommand_no_throw(words.front());
-  if (group == nullptr) group = app.add_subcommand(words.front())->require_subcommand(1);
-  const std::string listed = group->get_description();
-  group->description((listed.empty() ? "" : listed + ", ") + subcommand.name);
-  return *group->add_subcommand(words.back(), subcommand.help);
+  const std::string heading = subcommand.group.empty() ? "Commands" : subcommand.group;
+  if (words.size() == 1) return *app.add_subcommand(subcommand.name, subcommand.help)->group(heading);
+  CLI::App* parent = app.get_subcommand_no_throw(words.front());
+  if (parent == nullptr) parent = app.add_subcommand(words.front())->group(heading)->require_subcommand(1);
+  const std::string listed = parent->get_description();
+  parent->description((listed.empty() ? "" : listed + ", ") + subcommand.name);
+  return *parent->add_subcommand(words.back(), subcommand.help);
 }
 
 int fail(std::string message, int code) {
@@ -81,6 +82,7 @@ int run_command_line(const std::vector<Subcommand>& subcommands, int argc, char*
   {
     CLI::App app("A small, complete Kubernetes operator.", "trimtab");
     app.require_subcommand(0, 1);
+    app.set_version_flag("--version", "trimtab " + version(), "Print the version");
     for (const Subcommand& subcommand : subcommands) {
       CLI::App& parser = add_subcommand(app, subcommand);
       for (const Flag& flag : subcommand.flags)

@@ -16,6 +16,7 @@ struct Subcommand {
   std::function<Result<int>()> run;
   int failure_code = 1;   ///< For an error. Wrong usage exits with 2.
   Strings unsplit_flags;  ///< The names of the lists in which a comma is text, and does not begin the next entry.
+  std::string group;      ///< Its heading in `--help`.
 };
 
 std::string version();

@@ -11,7 +11,14 @@ Finished run_trimtab(Strings arguments) {
 
 TEST_CASE("version and help work without a cluster") {
   CHECK(output_of(run_trimtab({"version"})).starts_with("trimtab 0."));
-  CHECK_THAT(output_of(run_trimtab({"--help"})), ContainsSubstring("run") && ContainsSubstring("version"));
+  CHECK(output_of(run_trimtab({"--version"})) == output_of(run_trimtab({"version"})));
+  const std::string help = lowercase(output_of(run_trimtab({"--help"})));
+  std::size_t place = 0;
+  for (const char* next : {"install and run:", "  run ", "  doctor ", "  task ", "own pods:", "  spawn "}) {
+    CAPTURE(next, help);
+    REQUIRE((place = help.find(next, place)) != std::string::npos);
+  }
+  CHECK_THAT(help, !ContainsSubstring("commands:"));
   CHECK_THAT(output_of(run_trimtab({"run", "--help"})),
              ContainsSubstring("--watch-namespaces") && ContainsSubstring("--resource-prefix"));
 }
