@@ -150,6 +150,10 @@ TEST_CASE("artifacts of flux, oras and docker are read, also through an index") 
   CHECK(pulled() == files);
   registry.push_image({registry.push_blob(any_file, gzipped_tar(files), {{title, "module.tar.gz"}})});
   CHECK(pulled() == files);
+  registry.push_image({registry.push_blob("application/gzip", gzipped_tar(files))});
+  CHECK(pulled() == files);
+  registry.push_image({registry.push_blob("application/octet-stream", gzipped_tar(files), {{title, "module.tgz"}})});
+  CHECK(pulled() == files);
   registry.push_image({registry.push_blob(any_file, "a: 1", {{title, "../a.cue"}})});
   CHECK_THAT(error_of(fetch_remote(registry.source(), {})).message, ContainsSubstring("not a path inside"));
 

@@ -101,6 +101,13 @@ Result<Archive> pull_layers(Registry& registry, const std::vector<Layer>& layers
   return merged;
 }
 
+/// For an artifact that has none of `module_layer_types`, as `oras push REF module.tgz:application/gzip` makes.
+bool is_plain_archive(const Layer& layer) {
+  constexpr std::array<std::string_view, 5> types{"application/gzip", "application/x-gzip", "application/tar+gzip",
+                                                  "application/tar", "application/x-tar"};
+  return std::ranges::contains(types, layer.type) || layer.is_packed_file();
+}
+
 /// Those of the best type. `oras` gives any file the type of a tar layer, so of that type its name decides.
 std::vector<Layer> archives_among(const std::vector<Layer>& layers) {
   for (const std::string_view type : module_layer_types) {
@@ -127,6 +134,7 @@ Result<Artifact> pull_artifact(Registry& registry, const std::string& manifest) 
     TRY(artifact.content, pull_layers(registry, layers, true));
     return artifact;
   }
+  if (archives.empty()) std::ranges::copy_if(layers, std::back_inserter(archives), is_plain_archive);
   if (archives.empty()) {
     const auto types = std::ranges::to<Strings>(layers | std::views::transform(&Layer::type));
     return terminal_error("ModuleNotFound", "the artifact has no zip, tar or .cue layer; its layers are " +
