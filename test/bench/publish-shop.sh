@@ -3,7 +3,7 @@
 # the module in shop/, which depends on it.
 set -euo pipefail
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+trap 'chmod -R u+w "$work" && rm -rf "$work"' EXIT # cue makes its cache read-only
 cp -r "$(dirname "$0")/shop" "$work"
 export CUE_REGISTRY=$1 CUE_CACHE_DIR=$work/cache
 cd "$work"
