@@ -66,9 +66,9 @@ health: configure ## Compare Healthy with the known verdicts of the custom resou
 	@cmake --build $(BUILD) -j $(JOBS) --target health
 	@$(BUILD)/health measure --cases='$(CASES)'
 
-differential: configure ## Compare generated CRDs with cue's own answers, for SEEDS=100 random schemas
+differential: configure ## Compare generated CRDs with cue's own answers, for SEEDS=100 random schemas from SEED on
 	@cmake --build $(BUILD) -j $(JOBS) --target platform_tests
-	@TRIMTAB_SCHEMA_SEEDS=$(or $(SEEDS),100) scripts/test.sh $(BUILD) --tests-regex "mean the same through the CRD"
+	@TRIMTAB_SCHEMA_SEEDS=$(or $(SEEDS),100) TRIMTAB_SCHEMA_SEED=$(SEED) scripts/test.sh $(BUILD) --tests-regex "mean the same through the CRD"
 
 churn: configure ## Show that memory, threads and descriptors stay flat under churn, for DURATION=10m
 	@cmake --build $(BUILD) -j $(JOBS) --target faults

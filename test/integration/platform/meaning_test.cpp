@@ -127,6 +127,11 @@ unsigned schema_seeds(unsigned sample) {
       parse_integer(environment_variable("TRIMTAB_SCHEMA_SEEDS").value_or("")).value_or(sample));
 }
 
+/// `TRIMTAB_SCHEMA_SEED` is the first of them.
+unsigned first_schema_seed() {
+  return static_cast<unsigned>(parse_integer(environment_variable("TRIMTAB_SCHEMA_SEED").value_or("")).value_or(0));
+}
+
 TEST_CASE("an instance means what cue says it means") {
   const auto [input, spec, meaning] = GENERATE(table<std::string, std::string, std::string>({
       {"ratio: *1.0 | float", "{}", R"({"ratio":1.0})"},
@@ -150,14 +155,14 @@ import "encoding/json"
 }
 
 TEST_CASE("generated instances mean the same through the CRD as to cue") {
-  const unsigned seed = GENERATE(range(0U, schema_seeds(3)));
+  const unsigned seed = first_schema_seed() + GENERATE(range(0U, schema_seeds(3)));
   INFO("seed " << seed);
   ModuleGenerator generator(seed, 14, 0);
   compare_with_cue(generator, 60);
 }
 
 TEST_CASE("generated instances of large modules with vendored types mean the same through the CRD as to cue") {
-  const unsigned seed = GENERATE(range(0U, (schema_seeds(1) + 4) / 5));
+  const unsigned seed = first_schema_seed() + GENERATE(range(0U, (schema_seeds(1) + 4) / 5));
   INFO("seed " << seed);
   ModuleGenerator generator(1000 + seed, 30, 200);
   compare_with_cue(generator, 40);
