@@ -45,6 +45,15 @@ spec:
         properties:
           spec:
             properties:
+              acceptGap:
+                description: Lets more pods be unavailable than the workload's own
+                  update strategy allows. RestartPod then also removes its pod while
+                  others are not Ready.
+                type: boolean
+              acceptTemplateChange:
+                description: Lets a pod come back from another template than its own,
+                  as under OnDelete after an edit.
+                type: boolean
               kind:
                 description: RestartPod restarts one pod. RollingRestart restarts
                   each pod of the workload, once.
@@ -120,8 +129,8 @@ spec:
                     x-kubernetes-map-type: atomic
                   maxUnavailable:
                     default: 1
-                    description: How many pods are restarted together, as a number
-                      or a share such as 10%.
+                    description: How many pods may be unavailable, for whatever cause,
+                      as a number or a share such as 10%.
                     minimum: 1
                     pattern: ^([1-9][0-9]?|100)%$
                     x-kubernetes-int-or-string: true
@@ -168,6 +177,10 @@ spec:
                     type: object
                     x-kubernetes-map-type: atomic
                 type: object
+              suspend:
+                description: While it is set, no pod is removed. The task then goes
+                  on where it was.
+                type: boolean
               target:
                 description: The workload to act on, and the state it must be in first.
                 properties:
@@ -215,14 +228,14 @@ spec:
                   rule: self == oldSelf
               timeoutSeconds:
                 default: 0
-                description: How long the operation may take once it has begun; 0
-                  sets no limit.
+                description: How long the operation may take once it has begun or
+                  is resumed; 0 sets no limit.
                 format: int32
                 minimum: 0
                 type: integer
               ttlSecondsAfterFinished:
-                description: Deletes the task this long after it has completed or
-                  failed.
+                description: Deletes the task this long after it has finished, unless
+                  a GitOps tool or a graph keeps it.
                 format: int32
                 minimum: 0
                 type: integer
@@ -267,6 +280,8 @@ spec:
                 && self.rollingRestart.selector == oldSelf.rollingRestart.selector
                 : !(has(oldSelf.rollingRestart) && has(oldSelf.rollingRestart.selector))'
           status:
+            default:
+              observedGeneration: -1
             properties:
               conditions:
                 description: The latest observations, one for each type.
@@ -317,7 +332,7 @@ spec:
                 description: The latest pause of a rolling restart.
                 properties:
                   after:
-                    description: How many pods had been restarted.
+                    description: How many pods had been removed.
                     type: integer
                   since:
                     format: date-time
@@ -356,6 +371,9 @@ spec:
                   id:
                     description: A UUID derived from the task's UID and kind.
                     type: string
+                  podCount:
+                    description: How many pods the workload had then.
+                    type: integer
                   podName:
                     description: The pod that RestartPod has found; empty if none
                       had the UID.
@@ -376,6 +394,9 @@ spec:
                     - Complete
                     - Failed
                     type: string
+                  unavailablePods:
+                    description: How many Ready pods it has lacked ever since.
+                    type: integer
                 type: object
               turn:
                 description: Of the tasks on one target, only the one that holds the
@@ -1334,7 +1355,6 @@ metadata:
 spec:
   conversion:
     strategy: None
-    webhook: null
   group: kelos.dev
   names:
     kind: AgentConfig
@@ -1948,7 +1968,6 @@ metadata:
 spec:
   conversion:
     strategy: None
-    webhook: null
   group: kelos.dev
   names:
     kind: Task
@@ -3573,7 +3592,6 @@ metadata:
 spec:
   conversion:
     strategy: None
-    webhook: null
   group: kelos.dev
   names:
     kind: TaskSpawner
@@ -6704,7 +6722,6 @@ metadata:
 spec:
   conversion:
     strategy: None
-    webhook: null
   group: kelos.dev
   names:
     kind: Workspace
@@ -6956,6 +6973,8 @@ spec:
             - resourceName
             type: object
           status:
+            default:
+              observedGeneration: -1
             properties:
               conditions:
                 description: The latest observations, one for each type.
@@ -6995,6 +7014,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              observedGeneration:
+                default: -1
+                format: int64
+                type: integer
             type: object
         type: object
     served: true
@@ -7067,6 +7090,8 @@ spec:
             - resourceName
             type: object
           status:
+            default:
+              observedGeneration: -1
             properties:
               conditions:
                 description: The latest observations, one for each type.
@@ -7106,6 +7131,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              observedGeneration:
+                default: -1
+                format: int64
+                type: integer
             type: object
         type: object
     served: true
@@ -7231,6 +7260,8 @@ spec:
             - resourceName
             type: object
           status:
+            default:
+              observedGeneration: -1
             properties:
               conditions:
                 description: The latest observations, one for each type.
@@ -7270,6 +7301,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              observedGeneration:
+                default: -1
+                format: int64
+                type: integer
             type: object
         type: object
     served: true

@@ -30,6 +30,47 @@ metadata:
     app.kubernetes.io/name: trimtab
     app.kubernetes.io/instance: "trimtab"
 ---
+# Source: trimtab/templates/nodetask/user-roles.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: trimtab-nodetask-edit
+  labels:
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/instance: "trimtab"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups:
+    - ops.trimtab.dev
+    resources:
+    - nodetasks
+    verbs:
+    - create
+    - delete
+    - deletecollection
+    - patch
+    - update
+---
+# Source: trimtab/templates/nodetask/user-roles.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: trimtab-nodetask-view
+  labels:
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/instance: "trimtab"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups:
+    - ops.trimtab.dev
+    resources:
+    - nodetasks
+    verbs:
+    - get
+    - list
+    - watch
+
+---
 # Source: trimtab/templates/platform/roles.yaml
 # trimtab's rights over instances and their children: the sum of the roles with this label.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -92,6 +133,12 @@ rules:
     - pods/eviction
     verbs:
     - create
+  - apiGroups:
+    - apps
+    resources:
+    - controllerrevisions
+    verbs:
+    - list
   - apiGroups:
     - apps
     resources:
@@ -535,6 +582,55 @@ rules:
   - {apiGroups: [kelos.dev], resources: [taskspawners/status], verbs: [get, patch, update]}
   - {apiGroups: [kelos.dev], resources: [tasks], verbs: [create, delete, get, list, patch, update, watch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
+
+---
+# Source: trimtab/templates/spawner/user-roles.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: trimtab-spawner-edit
+  labels:
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/instance: "trimtab"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups:
+    - kelos.dev
+    resources:
+    - agentconfigs
+    - tasks
+    - taskspawners
+    - workspaces
+    verbs:
+    - create
+    - delete
+    - deletecollection
+    - patch
+    - update
+---
+# Source: trimtab/templates/spawner/user-roles.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: trimtab-spawner-view
+  labels:
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/instance: "trimtab"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups:
+    - kelos.dev
+    resources:
+    - agentconfigs
+    - tasks
+    - taskspawners
+    - workspaces
+    - taskbudgets
+    - taskrecords
+    verbs:
+    - get
+    - list
+    - watch
 
 ---
 # Source: trimtab/templates/platform/roles.yaml

@@ -94,8 +94,8 @@ controllers:
     checkOnly: false
     # The namespace whose networks may set `networkNamespace`. Empty means the release's.
     operatorNamespace: ""
-    # Refuses a network whose author may not create its attachment. Otherwise that is a warning.
-    requireAuthorRights: false
+    # Refuses a network whose author may not create its attachment. With false that is only a warning.
+    requireAuthorRights: true
 
   vm:
     # Runs the family, in a Deployment of its own whose pod hosts the guests. See docs/vm.md.
@@ -113,8 +113,8 @@ controllers:
     allow: []
     # The text of a Lima template for the App. Empty means the built-in one.
     appTemplate: ""
-    # Refuses an App whose author may not create its LimaVM. Otherwise that is a warning.
-    requireAuthorRights: false
+    # Refuses an App whose author may not create its LimaVM. With false that is only a warning.
+    requireAuthorRights: true
     # A boot that takes longer has failed.
     bootTimeout: 10m
     # A guest that takes longer to shut down is killed.
@@ -170,6 +170,8 @@ webhook:
     secretName: ""
     # With `secret`, the CA that vouches for it, as PEM. Leave it empty if something else injects one.
     caBundle: ""
+# With the webhook on, lets the roles `edit` and `admin` write NodeTasks, Tasks, TaskSpawners, Workspaces and AgentConfigs, and `view` read them.
+aggregateRoles: true
 # The pods' port for /metrics.
 metricsPort: 8080
 # The pods' port for /healthz and /readyz.
@@ -227,6 +229,8 @@ networkPolicy:
   enabled: false
   # The API server's addresses, such as `[{ipBlock: {cidr: 10.0.0.0/28}}]`. Empty means any peer, on those ports alone.
   apiServer: []
+  # Adds a CiliumNetworkPolicy for the API server, since Cilium matches no node by `ipBlock`. `auto` does if the cluster has that kind.
+  cilium: auto
   # The API server's ports.
   apiServerPorts: [443, 6443]
   # More peers that may call the webhook, besides `apiServer`, konnectivity's agents and OpenShift's host network.

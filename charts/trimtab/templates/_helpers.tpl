@@ -70,3 +70,26 @@ subjects:
 {{- end }}
 {{- end }}
 {{- end -}}
+
+{{/*
+Adds a family's kinds to the cluster's roles view, edit and admin, but only while the webhook checks their authors.
+Takes (dict "root" $ "family" ... "group" ... "edit" RESOURCES "view" MORE).
+*/}}
+{{- define "trimtab.userRoles" -}}
+{{- $values := .root.Values }}
+{{- if and (get $values.controllers .family).enabled $values.webhook.enabled (ne (toString $values.aggregateRoles) "false") }}
+{{- $view := dict "resources" (concat .edit (.view | default list)) "verbs" (list "get" "list" "watch") }}
+{{- $edit := dict "resources" .edit "verbs" (list "create" "delete" "deletecollection" "patch" "update") }}
+{{- range $role, $rule := dict "view" $view "edit" $edit }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "trimtab.fullname" $.root }}-{{ $.family }}-{{ $role }}
+  labels:
+    {{- include "trimtab.labels" $.root | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-{{ $role }}: "true"
+rules: {{- set $rule "apiGroups" (list $.group) | list | toYaml | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- end -}}

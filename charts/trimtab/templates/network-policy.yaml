@@ -1,4 +1,6 @@
 {{- $policy := .Values.networkPolicy }}
+{{- $cilium := eq (toString $policy.cilium) "true" }}
+{{- if not (kindIs "bool" $policy.cilium) }}{{ $cilium = .Capabilities.APIVersions.Has "cilium.io/v2/CiliumNetworkPolicy" }}{{ end }}
 {{- if $policy.enabled }}
 {{- range include "trimtab.processes" . | fromJsonArray }}
 ---
@@ -49,5 +51,30 @@ spec:
     {{- with $policy.extraEgress }}
     {{- toYaml . | nindent 4 }}
     {{- end }}
+{{- if and $cilium (or $policy.apiServer $policy.webhookFrom) }}
+---
+# Cilium knows nodes and the API server only as entities. The API server's calls arrive from the node that it runs on.
+apiVersion: cilium.io/v2
+kind: CiliumNetworkPolicy
+metadata:
+  name: {{ .name }}
+  namespace: {{ $.Release.Namespace | quote }}
+  labels: {{- include "trimtab.labels" $ | nindent 4 }}
+spec:
+  endpointSelector:
+    matchLabels: {{- include "trimtab.selector" (list $ .component) | nindent 6 }}
+  {{- if .webhooks }}
+  ingress:
+    - fromEntities: [kube-apiserver, host, remote-node]
+      toPorts: [{ports: [{port: {{ int .ports.webhook | quote }}, protocol: TCP}]}]
+  {{- end }}
+  egress:
+    - toEntities: [kube-apiserver]
+      toPorts:
+        - ports:
+            {{- range $policy.apiServerPorts }}
+            - {port: {{ int . | quote }}, protocol: TCP}
+            {{- end }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -85,8 +85,8 @@ TEST_CASE("the program knows every flag that a value can add") {
   Strings settings{"proxy.https=http://proxy:3128", "watchNamespaces={shop}"};
   for (const char* setting :
        {"platform.cue.program=/opt/cue", "platform.cueRegistry=a.example", "platform.allowedSourceHosts={a.example}",
-        "sriov.checkOnly=true", "sriov.operatorNamespace=net", "sriov.requireAuthorRights=true", "vm.enabled=true",
-        "vm.requireAuthorRights=true", "spawner.contextHosts={a.example}", "spawner.receiver.enabled=true",
+        "sriov.checkOnly=true", "sriov.operatorNamespace=net", "sriov.requireAuthorRights=false", "vm.enabled=true",
+        "vm.requireAuthorRights=false", "spawner.contextHosts={a.example}", "spawner.receiver.enabled=true",
         "spawner.receiver.secretName=s", "spawner.receiver.namespaces={shop}",
         "spawner.receiver.unauthenticatedSources={ci}"})
     settings.push_back(std::string("controllers.") + setting);
@@ -135,7 +135,7 @@ TEST_CASE("a family brings exactly its own CRDs, which Helm keeps, unless they a
     std::map<std::string, Json> expected;
     for (const auto& file : std::filesystem::directory_iterator("config/crd/" + family)) {
       const Json crd = must(parse_yaml(must(read_file(file))));
-      expected[kube::key_of(crd).name] = crd["spec"];
+      expected[kube::key_of(crd).name] = without_nulls(crd["spec"]);
     }
     Strings settings = enabling({family});
     std::map<std::string, Json> found;
@@ -148,6 +148,59 @@ TEST_CASE("a family brings exactly its own CRDs, which Helm keeps, unless they a
     settings.push_back(fmt::format("controllers.{}.crds=false", family));
     CHECK(of_kind(rendered(settings), "CustomResourceDefinition").empty());
   }
+}
+
+TEST_CASE("the API server stores each field of the chart's CRDs as it is written, so no tool sees a difference") {
+  const Objects crds = of_kind(rendered(enabling(families())), "CustomResourceDefinition");
+  REQUIRE(!crds.empty());
+  for (const Json& crd : crds) {
+    const Json stored =
+        must(Cluster::shared()->client().apply({kube::builtin::crds, kube::key_of(crd)}, crd, {.dry_run = true}));
+    for (const Json& change : Json::diff(crd["spec"], stored["spec"])) {
+      CAPTURE(kube::key_of(crd).name, change);
+      CHECK(text_at(change, "op") == "add");
+    }
+  }
+}
+
+TEST_CASE("a task, a network or a machine that trimtab has not seen says so, unless trimtab only checks it") {
+  const auto defaults = [](const Strings& settings) {
+    std::set<Json> found;
+    for (const Json& crd : of_kind(rendered(settings), "CustomResourceDefinition"))
+      found.insert(at(crd["spec"]["versions"][0], "schema", "openAPIV3Schema", "properties", "status", "default"));
+    return found;
+  };
+  CHECK(defaults(enabling({"nodetask", "sriov", "vm"})) == std::set{yaml("observedGeneration: -1")});
+  Strings only_checking = enabling({"sriov"});
+  only_checking.emplace_back("controllers.sriov.checkOnly=true");
+  CHECK(defaults(only_checking) == std::set{Json()});
+}
+
+TEST_CASE("with the webhook on, a namespace's admin may write tasks and not budgets, and its viewer may read them") {
+  const auto user_roles = [](const Strings& settings) {
+    Objects roles = of_kind(rendered(settings), "ClusterRole");
+    std::erase_if(roles, [](const Json& role) { return !to_text(role["metadata"]).contains("k8s.io/aggregate-to-"); });
+    return roles;
+  };
+  CHECK(user_roles({"webhook.enabled=false"}).empty());
+  CHECK(user_roles({"aggregateRoles=false"}).empty());
+  CHECK(user_roles(enabling({"sriov"})).empty());
+
+  const Sandbox sandbox(Cluster::own("clusterrole-aggregation"));
+  for (const Json& role : user_roles({})) sandbox.apply(to_text(role));
+  for (const std::string role : {"admin", "view"}) {
+    output_of(sandbox.cluster().kubectl({"create", "rolebinding", role, "-n", sandbox.ns(), "--clusterrole", role,
+                                         "--serviceaccount", sandbox.ns() + ":" + role}));
+  }
+  const auto may = [&](const char* role, const char* verb, const char* group, const char* plural) {
+    return sandbox.cluster().allows({sandbox.ns(), role}, verb, {.group = group, .plural = plural}, sandbox.ns());
+  };
+  EVENTUALLY(may("admin", "create", "ops.trimtab.dev", "nodetasks"));
+  EVENTUALLY(may("admin", "watch", "ops.trimtab.dev", "nodetasks"));
+  for (const char* plural : {"tasks", "taskspawners"}) EVENTUALLY(may("admin", "create", "kelos.dev", plural));
+  EVENTUALLY(may("view", "list", "kelos.dev", "taskbudgets"));
+  CHECK(!may("admin", "delete", "kelos.dev", "taskbudgets"));
+  CHECK(!may("view", "create", "ops.trimtab.dev", "nodetasks"));
 }
 
 TEST_CASE("wrong values are refused by name") {

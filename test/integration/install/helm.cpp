@@ -19,6 +19,12 @@ Objects of_kind(Objects objects, std::string_view kind) {
   return objects;
 }
 
+Json without_nulls(const Json& object) {
+  Json merged = Json::object();
+  merged.merge_patch(object);
+  return merged;
+}
+
 std::set<std::string> rights_in(const Objects& objects, const std::string& role) {
   std::set<std::string> rights;
   for (const Json& object : objects) {

@@ -17,6 +17,9 @@ Objects rendered(const Strings& settings = {}, const std::string& ns = "trimtab-
 
 Objects of_kind(Objects objects, std::string_view kind);
 
+/// As the API server would store it.
+Json without_nulls(const Json& object);
+
 /// Each thing that the roles of that name allow, as one line; those of all roles if the name is empty.
 std::set<std::string> rights_in(const Objects& objects, const std::string& role = "");
 

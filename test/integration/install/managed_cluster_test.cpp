@@ -52,6 +52,21 @@ TEST_CASE("the network policy lets konnectivity's agents in, and OpenShift's DNS
              ContainsSubstring(R"({"port":5353,"protocol":"UDP"})") && ContainsSubstring(R"({"port":3128})"));
 }
 
+TEST_CASE("under Cilium, where an ipBlock matches no node, the API server is let through as an entity") {
+  Strings settings{"networkPolicy.enabled=true", "networkPolicy.apiServer[0].ipBlock.cidr=10.0.0.0/28"};
+  CHECK(of_kind(rendered(settings), "CiliumNetworkPolicy").empty());
+  const std::string detected =
+      output_of(run({"helm", "template", "trimtab", chart, "-n", "trimtab-system", "--set", join(settings, ","),
+                     "--api-versions", "cilium.io/v2/CiliumNetworkPolicy"}));
+  const Json policy = of_kind(must(parse_yaml_documents(detected)), "CiliumNetworkPolicy").at(0);
+  CHECK(policy["spec"]["egress"] == yaml(R"([{toEntities: [kube-apiserver],
+    toPorts: [{ports: [{port: "443", protocol: TCP}, {port: "6443", protocol: TCP}]}]}])"));
+  CHECK(policy["spec"]["ingress"] == yaml(R"([{fromEntities: [kube-apiserver, host, remote-node],
+    toPorts: [{ports: [{port: "9443", protocol: TCP}]}]}])"));
+  settings.emplace_back("networkPolicy.cilium=true");
+  CHECK(of_kind(rendered(settings), "CiliumNetworkPolicy").at(0) == policy);
+}
+
 TEST_CASE("one proxy and one CA in the values reach every pod, and the API server is reached directly") {
   const Objects objects = rendered(
       {"proxy.https=http://me:pa$(ss)@proxy:3128", "proxy.noProxy={.corp}", "extraCA=-----BEGIN CERTIFICATE-----",

@@ -22,7 +22,7 @@ std::map<std::string, Json> essence_of(const Objects& objects) {
           object["spec"]["template"]["spec"]["containers"][0]["args"][1];
     object.erase("rules");
     object.erase("webhooks");
-    essence[name] = object;
+    essence[name] = without_nulls(object);
   }
   return essence;
 }

@@ -36,6 +36,12 @@ rules:
   - apiGroups:
       - apps
     resources:
+      - controllerrevisions
+    verbs:
+      - list
+  - apiGroups:
+      - apps
+    resources:
       - daemonsets
     verbs:
       - get

@@ -83,7 +83,18 @@ spec:
                   format: int32
                   minimum: 0
                   default: 0
-                  description: How long the operation may take once it has begun; 0 sets no limit.
+                  description: How long the operation may take once it has begun or is resumed; 0 sets no limit.
+                suspend:
+                  type: boolean
+                  description: While it is set, no pod is removed. The task then goes on where it was.
+                acceptGap:
+                  type: boolean
+                  description: >-
+                    Lets more pods be unavailable than the workload's own update strategy allows. RestartPod then also
+                    removes its pod while others are not Ready.
+                acceptTemplateChange:
+                  type: boolean
+                  description: Lets a pod come back from another template than its own, as under OnDelete after an edit.
                 restartPod:
                   type: object
                   description: The payload of kind RestartPod.
@@ -111,7 +122,7 @@ spec:
                       default: 1
                       minimum: 1
                       pattern: '^([1-9][0-9]?|100)%$'
-                      description: How many pods are restarted together, as a number or a share such as 10%.
+                      description: How many pods may be unavailable, for whatever cause, as a number or a share such as 10%.
                     pauseSeconds:
                       type: integer
                       format: int32
@@ -179,9 +190,10 @@ spec:
                   type: integer
                   format: int32
                   minimum: 0
-                  description: Deletes the task this long after it has completed or failed.
+                  description: Deletes the task this long after it has finished, unless a GitOps tool or a graph keeps it.
             status:
               type: object
+              default: {observedGeneration: -1}
               properties:
                 phase:
                   type: string
@@ -200,7 +212,7 @@ spec:
                   type: object
                   description: The latest pause of a rolling restart.
                   properties:
-                    after: {type: integer, description: How many pods had been restarted.}
+                    after: {type: integer, description: How many pods had been removed.}
                     since: {type: string, format: date-time}
                 task:
                   type: object
@@ -214,6 +226,8 @@ spec:
                       type: array
                       description: The pods that a rolling restart began with, until it has finished.
                       items: {type: string}
+                    podCount: {type: integer, description: How many pods the workload had then.}
+                    unavailablePods: {type: integer, description: How many Ready pods it has lacked ever since.}
                     result: {type: string, description: What a complete task has done.}
                     err: {type: string, description: Why the task failed.}
                 conditions:

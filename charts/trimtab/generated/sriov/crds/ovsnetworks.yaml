@@ -70,7 +70,9 @@ spec:
                   description: The Open vSwitch interface type, such as dpdk.
             status:
               type: object
+              default: {observedGeneration: -1}
               properties:
+                observedGeneration: {type: integer, format: int64, default: -1}
                 conditions:
                   type: array
                   description: The latest observations, one for each type.

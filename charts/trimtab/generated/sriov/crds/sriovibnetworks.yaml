@@ -51,7 +51,9 @@ spec:
                   description: Forces the virtual function's link up or down; auto follows the physical port.
             status:
               type: object
+              default: {observedGeneration: -1}
               properties:
+                observedGeneration: {type: integer, format: int64, default: -1}
                 conditions:
                   type: array
                   description: The latest observations, one for each type.

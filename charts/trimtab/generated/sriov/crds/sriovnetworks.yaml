@@ -89,7 +89,9 @@ spec:
                   description: A file on the node that the CNI plugin logs to.
             status:
               type: object
+              default: {observedGeneration: -1}
               properties:
+                observedGeneration: {type: integer, format: int64, default: -1}
                 conditions:
                   type: array
                   description: The latest observations, one for each type.

@@ -73,7 +73,9 @@ spec:
                   message: spec.kubernetes.version must be a version such as 1.32.2
             status:
               type: object
+              default: {observedGeneration: -1}
               properties:
+                observedGeneration: {type: integer, format: int64}
                 kubernetesPort:
                   type: integer
                   description: The port of the host's loopback that leads to the guest's Kubernetes API.

@@ -54,7 +54,9 @@ spec:
                   description: Whether the guest should run. The instance and its disk are made either way.
             status:
               type: object
+              default: {observedGeneration: -1}
               properties:
+                observedGeneration: {type: integer, format: int64}
                 templateConfigMap:
                   type: string
                   description: The copy of the template, beside this object. Edit it to change the machine.
