@@ -99,7 +99,8 @@ Wave choose_wave(const Workload& workload, const Start& start, const Census& cen
       workload.ref.resource == kube::builtin::daemon_sets ? std::min(census.stuck, start.unavailable) : 0;
   const std::int64_t vacant = unavailable - std::ranges::count(census.waiting, false, &Pod::ready);
   const std::int64_t limit = pace.limit_for(workload);
-  if (std::min(census.removed - census.back, vacant) <= lost) {
+  const std::int64_t awaited = std::min({census.removed, census.removed - census.back, vacant});  // successors
+  if (awaited <= lost) {
     if (auto unready = pick(census.waiting, workload, false, limit); !unready.empty())
       return {.state = Mend, .pods = std::move(unready)};
   }

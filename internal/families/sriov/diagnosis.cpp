@@ -61,13 +61,20 @@ class Diagnosis {
     const Settings& settings = around_.settings;
     const bool is_upstreams = settings.check_only || (upstream_ && upstream_->scaled_up);
     Problems problems;
-    const std::string home = is_upstreams && upstream_ ? upstream_->deployment.ns : settings.operator_namespace;
+    const bool is_ready = subject_.ready.status == kube::Truth::True;
+    std::string home = is_upstreams && upstream_ ? upstream_->deployment.ns : settings.operator_namespace;
+    if (!is_upstreams && is_ready) home = subject_.ref.key.ns;  // whichever flag trimtab has, it has let this one be
     const Network network = decode_network(Field(subject_.object, problems), home);
     for (const std::string& doubt : problems.warnings)
       symptoms_.push_back({"DoubtfulNetwork", doubt, {edit_network()}});
     // Where trimtab alone reconciles, the network's own status says all but whether pods can use it.
     if (!is_upstreams) {
-      if (subject_.ready.status == kube::Truth::True && !network.resource_name.empty()) check_own_resource(network);
+      if (is_ready && !problems.errors.empty()) {
+        add("InvalidNetwork", "it is Ready, but this version of trimtab refuses it: " + join(problems.errors, "; "),
+            {edit_network()});
+      } else if (is_ready && !network.resource_name.empty()) {
+        check_own_resource(network);
+      }
       return std::move(symptoms_);
     }
 

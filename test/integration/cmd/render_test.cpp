@@ -57,7 +57,7 @@ TEST_CASE("render refuses a network or an App that the cluster would refuse, and
   CHECK_THAT(refused.errors, ContainsSubstring(cause));
 }
 
-TEST_CASE("-f - reads the descriptor that it was given, and opens nothing by name") {
+TEST_CASE("standard input is read from its descriptor, and not opened by name") {
   const TemporaryFolder folder = must(TemporaryFolder::make());
   must(write_file(folder.path() / "input", "]: no YAML\n" + network_text("resourceName: a")));
   // To open it anew would be to read the first line again.

@@ -82,6 +82,16 @@ TEST_CASE("beside sriov-network-operator, doctor explains why a network has no a
   trimtab = run_trimtab({});
   EVENTUALLY(
       causes().contains("both reconcile it, and undo each other's writes; run trimtab with --network-check-only"));
+
+  INFO("a network that an earlier version has called Ready");
+  trimtab.reset();
+  change_upstream("spec: {replicas: 0}");
+  test.patch(sriov_networks, upstream + "/edge", "spec: {resourceName: example.com/cx6}");
+  test.patch(sriov_networks, upstream + "/edge",
+             "status: {conditions: [{type: Ready, status: 'True', reason: NetworkReady, message: '', "
+             "observedGeneration: 99, lastTransitionTime: '2020-01-01T00:00:00Z'}]}",
+             "status");
+  CHECK_THAT(causes(), ContainsSubstring("this version of trimtab refuses it: spec.resourceName"));
 }
 
 }  // namespace

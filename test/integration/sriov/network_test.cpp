@@ -153,7 +153,7 @@ TEST_CASE_METHOD(Networks, "bad JSON names its field, keeps the attachment, and 
   expect_reported(sriov_networks, "edge", invalid_reason, "spec." + field + ": not valid JSON");
   CHECK(get(attachments, "edge") == before);
   trimtab.expect_quiet([&] { trimtab.restart(); });
-  patch(sriov_networks, "edge", fmt::format("{{spec: {{{}: '{{}}'}}}}", field));
+  patch(sriov_networks, "edge", fmt::format("{{spec: {{{}: ''}}}}", field));
   await_ready(sriov_networks, "edge");
 }
 

@@ -21,14 +21,14 @@ Workload workload_from(const kube::Resource& resource, std::int64_t size, const 
 }
 
 /// One letter for each ordinal. An original is R for Ready, L for a Ready leader, U for unready, T for terminating or S
-/// for stuck. A successor is r or u, and - is a missing pod.
+/// for stuck. A successor is r or u, - is a missing pod, and b is an unready pod that is not to be restarted.
 Wave wave_for(const kube::Resource& resource, const std::string& spec, std::string_view letters, std::int64_t limit,
               std::int64_t unavailable_at_start, const Consent& consent = {}) {
   Workload workload = workload_from(resource, std::ssize(letters), spec);
   Start start{.pods = std::ssize(letters), .unavailable = unavailable_at_start};
   for (int ordinal = 0; const char letter : letters) {
     const std::string name = fmt::format("db-{}", ordinal++);
-    start.originals.insert(name);
+    if (letter != 'b') start.originals.insert(name);
     if (letter == '-') continue;
     Pod pod{.key = {"shop", name},
             .uid = letter == 'r' || letter == 'u' ? "new" : name,
@@ -65,6 +65,8 @@ TEST_CASE("the next pods are those whose removal makes nothing worse") {
           {stateful_sets, in_order, "UUUUU", 3, 5, "0 restarted; remove db-0 "},
           {stateful_sets, in_order, "uUUUU", 3, 5, "0 restarted; StatefulSet shop/db has 0 of 5"},
           {stateful_sets, in_order, "rUUUU", 1, 4, "1 restarted; remove db-1 "},
+          {stateful_sets, "", "bU", 1, 0, "0 restarted; remove db-1 "},
+          {stateful_sets, "", "bR", 1, 1, "no other pod may go"},
           {stateful_sets, "", "UUUU-", 1, 5, "0 restarted; StatefulSet shop/db has 0 of 5"},
           {stateful_sets, "", "RRSRR", 1, 1, "pod db-2 on node node-db-2; with maxUnavailable 1, no other pod may go"},
           {stateful_sets, "", "RRSRR", 2, 1, "0 restarted; remove db-4 "},
