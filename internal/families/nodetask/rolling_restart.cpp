@@ -7,8 +7,8 @@ namespace {
 
 /// Their UIDs must fit into the task's record.
 constexpr std::size_t max_rolling_pods = 3000;
-static_assert(max_rolling_pods * sizeof(R"("00000000-0000-0000-0000-000000000000",)") + 8192 <
-              runtime::max_record_bytes);
+static_assert(max_rolling_pods * sizeof(R"("00000000-0000-0000-0000-000000000000",)") <
+              runtime::max_record_bytes - 8192);
 
 /// `spec.rollingRestart`.
 struct Roll {

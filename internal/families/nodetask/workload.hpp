@@ -77,7 +77,7 @@ struct Amount {
   static std::optional<Amount> of(const Json& value);
 
   std::int64_t rounded_down(std::int64_t total) const { return is_percentage ? total * value / 100 : value; }
-  std::int64_t rounded_up(std::int64_t total) const { return is_percentage ? (total * value + 99) / 100 : value; }
+  std::int64_t rounded_up(std::int64_t total) const { return is_percentage ? ((total * value) + 99) / 100 : value; }
 };
 
 }  // namespace trimtab::nodetask

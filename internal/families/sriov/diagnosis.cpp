@@ -198,7 +198,7 @@ class Diagnosis {
     if (!around_.offered) {
       symptoms_.push_back({"NotChecked", "the nodes' resources were not checked: " + around_.offered.error().message});
     } else if (!around_.offered->contains(resource)) {
-      Strings devices = std::ranges::to<Strings>(*around_.offered);
+      auto devices = std::ranges::to<Strings>(*around_.offered);
       std::erase_if(devices, [](const std::string& name) { return !name.contains('/'); });
       const std::string others = truncate(join(devices, ", "), 300);
       add("ResourceNotOffered",

@@ -87,7 +87,7 @@ TEST_CASE("any IPv4 subnet is judged as arithmetic on its number would judge it"
     const std::uint64_t length = random() % 35;
     const std::uint64_t size = std::uint64_t{1} << (32 - std::min<std::uint64_t>(length, 32));
     const std::uint64_t base = random() % 4 == 0 ? random() : random() / size * size;
-    const std::uint64_t start = (base + random() % (2 * size)) % (std::uint64_t{1} << 32U);
+    const std::uint64_t start = (base + (random() % (2 * size))) % (std::uint64_t{1} << 32U);
     const std::string settings =
         fmt::format("type: host-local, subnet: {}/{}, rangeStart: {}", dotted(base), length, dotted(start));
     CAPTURE(settings);
