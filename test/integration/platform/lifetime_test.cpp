@@ -264,10 +264,10 @@ TEST_CASE_METHOD(Team, "every kind has a status from its creation, which tools r
   Json restored = kube::new_object(apps, {ns(), "restored"});
   restored["metadata"]["annotations"][runtime::record_annotation] = to_text(
       {{"namespace", ns()}, {"name", "restored"}, {"uid", "earlier"}, {"status", {{"spentConsents", Strings{"a"}}}}});
-  const auto watch = must(client().open_watch({apps, ns(), "restored"}, "", 20s));
+  const auto watch = must(client().open_watch({apps, ns(), "restored"}, "", 300s));
   must(client().create(apps, restored));
   std::string seen;
-  std::ignore = watch->read([&](std::string_view bytes) { return !seen.append(bytes).contains("Completed"); });
+  must(watch->read_to_end([&](std::string_view bytes) { return !seen.append(bytes).contains("Completed"); }, now() + patience, {}));
   for (const std::string& line : split(seen, '\n')) {
     if (const auto event = parse_json(line)) CHECK(at(*event, "object", "status").contains("observedGeneration"));
   }
