@@ -61,8 +61,9 @@ Gauge Metrics::gauge(const std::string& name, const std::string& help, const Tex
   return {&prometheus::BuildGauge().Name(name).Help(help).Register(*registry_).Add(labels)};
 }
 
-Histogram Metrics::histogram(const std::string& name, const std::string& help, const TextMap& labels) {
-  const prometheus::Histogram::BucketBoundaries bounds{.001, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60};
+Histogram Metrics::histogram(const std::string& name, const std::string& help, const TextMap& labels,
+                             std::vector<double> bounds) {
+  if (bounds.empty()) bounds = {.001, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60};
   return {&prometheus::BuildHistogram().Name(name).Help(help).Register(*registry_).Add(labels, bounds)};
 }
 

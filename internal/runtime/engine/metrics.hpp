@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/json.hpp"
 
@@ -41,8 +42,9 @@ class Metrics {
 
   Counter counter(const std::string& name, const std::string& help, const TextMap& labels = {});
   Gauge gauge(const std::string& name, const std::string& help, const TextMap& labels = {});
-  /// Of durations, from a millisecond to a minute.
-  Histogram histogram(const std::string& name, const std::string& help, const TextMap& labels = {});
+  /// Of durations, from a millisecond to a minute unless `bounds` gives other buckets.
+  Histogram histogram(const std::string& name, const std::string& help, const TextMap& labels = {},
+                      std::vector<double> bounds = {});
 
   /// Everything, with the process's own CPU and memory, in the text exposition format.
   std::string render();
