@@ -1,6 +1,9 @@
+#include <thread>
+
 #include "base/log.hpp"
 #include "daemon/termination.hpp"
 #include "families/spawner/programs/delivery_reports.hpp"
+#include "families/spawner/programs/presence.hpp"
 #include "families/spawner/programs/receiver.hpp"
 #include "families/spawner/sources/context.hpp"
 #include "families/spawner/sources/github.hpp"
@@ -59,14 +62,13 @@ Result<> run_receiver(ReceiveOptions options) {
   TRY(spawner::WebApiOptions github, receiver_github_options(options.github_api));
   github.deadline = 5s;
   TRY(spawner::WebApi for_lookups, spawner::WebApi::open(github));
-  const bool has_token = !receiver_secret("GITHUB_TOKEN", spawner::github_app_id()).empty();
-  if (!has_token)
+  if (receiver_secret("GITHUB_TOKEN", spawner::github_app_id()).empty())
     github.authorization = [] { return Error{"Unauthorized", "the receiver has neither GITHUB_TOKEN nor an App"}; };
   github.stop = termination.token();
   TRY(spawner::WebApi for_reports, spawner::WebApi::open(github));
   const std::string linear_key = receiver_secret("LINEAR_API_KEY");
   TRY(spawner::WebApi linear, spawner::WebApi::open(spawner::linear_options(options.linear_api, linear_key)));
-  settings.lookups = {&for_lookups, has_token, linear_key.empty() ? nullptr : &linear};
+  settings.lookups = {&for_lookups, linear_key.empty() ? nullptr : &linear};
 
   spawner::Receiver receiver(client, settings);
   // A body is held whole before its signature can be checked, so the connections are what bounds memory.
@@ -76,6 +78,8 @@ Result<> run_receiver(ReceiveOptions options) {
                                             .max_connections = 32},
                                            [&](const IncomingRequest& request) { return receiver.answer(request); }));
   log::info("serving", {{"what", "deliveries"}, {"port", std::to_string(server->port())}});
+  const std::jthread presence(
+      [&] { spawner::announce_until_stopped(client, settings.namespaces, settings.secrets, termination.token()); });
   spawner::report_until_stopped(client.until(termination.token()), settings.namespaces,
                                 {for_reports, spawner::github_app_id()});
   return {};

@@ -53,6 +53,7 @@ daemon::Subcommand spawn() {
        {"--jira-base-url", &target.jira.base_url, "The Jira site, for JIRA_TOKEN and JIRA_USER"},
        {"--jira-project", &target.jira.project, "Default: the TaskSpawner's, with its jql"},
        {"--jira-jql", &target.jira.jql, "Narrows --jira-project"},
+       {"--jira-gateway-url", &target.jira_gateway, "For tokens with scopes. Default: Atlassian's, for a Cloud site"},
        {"--context-hosts", &target.context_hosts, "What contextSources may ask: name, name:port or *.domain"},
        {"--context-secrets-folder", &target.context_secrets, "Has a folder for each Secret of contextSources"},
        {"--one-shot", &options->one_shot, "Run one cycle, and exit with 1 if it fails"},

@@ -7,6 +7,8 @@ spec:
     githubPullRequests:
       labels: [agent]
       reviewState: changes_requested
+      # The App that opens these pull requests, and those who may ask for changes.
+      commentPolicy: {allowedUsers: ["acme-agent[bot]"], minimumPermission: write}
   maxConcurrency: 3
   taskTemplate:
     worker:

@@ -37,6 +37,14 @@ bool is_listed(const Json& entry, const IncomingRequest& request) {
          std::ranges::all_of(split(parameter(request, "labels"), ','), has_label);
 }
 
+HttpResponse conditional_reply(const IncomingRequest& request, const Json& body) {
+  HttpResponse reply = json_reply(200, body);
+  const std::string etag = fmt::format(R"(W/"{}")", sha256_hex(request.header("authorization") + reply.body));
+  if (request.header("if-none-match") == etag) return {304, {{"ETag", etag}}};
+  reply.headers["ETag"] = etag;
+  return reply;
+}
+
 bool is_from_app(const IncomingRequest& request) { return request.header("authorization").contains("ghs_"); }
 
 }  // namespace
@@ -74,6 +82,34 @@ void GitHub::set(const std::string& path, Json document) {
 Json GitHub::content(const std::string& path) const {
   const std::scoped_lock lock(mutex_);
   return content_.contains(path) ? content_.at(path) : Json();
+}
+
+void GitHub::grant(const std::string& user, const std::string& role) {
+  const std::scoped_lock lock(mutex_);
+  roles_[lowercase(user)] = role;
+}
+
+void GitHub::edit(const std::string& path, std::int64_t number, const std::string& user, const Json& change,
+                  Timestamp time) {
+  const std::scoped_lock lock(mutex_);
+  const std::string repository = path.substr(0, path.rfind('/'));
+  Json& issue = content_.at(path).at(static_cast<std::size_t>(number - 1));
+  Json& events = content_.at(fmt::format("{}/issues/{}/events", repository, number));
+  Json event = {{"actor", {{"login", user}}}, {"created_at", format_time(time)}};
+  issue["updated_at"] = format_time(time);
+  if (change.contains("body")) {
+    issue["body"] = change["body"];
+    last_edits_[fmt::format("{}/{}", repository, number)] = format_time(time);
+    return;
+  }
+  if (change.contains("title")) {
+    issue["title"] = change["title"];
+    event["event"] = "renamed";
+  } else {
+    event["label"] = issue["labels"].emplace_back(Json{{"name", change["label"]}});
+    event["event"] = "labeled";
+  }
+  events.push_back(std::move(event));
 }
 
 void GitHub::rename(const std::string& from, const std::string& to) {
@@ -125,12 +161,19 @@ Json& GitHub::append(const std::string& path, Json entry) {
   if (path.ends_with("/issues") || path.ends_with("/pulls")) {
     entry.emplace("number", list.size() + 1);
     entry.emplace("state", "open");
+    entry.emplace("updated_at", entry["created_at"]);
     const std::string repository = path.substr(0, path.rfind('/'));
     const std::int64_t number = integer_at(entry, "number");
     entry.emplace("html_url", fmt::format("https://github.example{}/{}", path.substr(6), number));
-    for (const char* thread :
-         {"{}/issues/{}/comments", "{}/pulls/{}/comments", "{}/pulls/{}/reviews", "{}/pulls/{}/files"})
+    for (const char* thread : {"{}/issues/{}/comments", "{}/issues/{}/events", "{}/pulls/{}/comments",
+                               "{}/pulls/{}/reviews", "{}/pulls/{}/files"})
       content_.try_emplace(fmt::format(fmt::runtime(thread), repository, number), Json::array());
+    content_.try_emplace(repository, Json{{"private", false}});
+    // As from an issue template.
+    for (const Json& label : at(entry, "labels")) {
+      content_[fmt::format("{}/issues/{}/events", repository, number)].push_back(
+          {{"event", "labeled"}, {"label", label}, {"actor", entry["user"]}, {"created_at", entry["created_at"]}});
+    }
     if (path.ends_with("/pulls")) {
       entry["base"]["repo"]["full_name"] = repository.substr(std::string_view("/repos/").size());
       entry["head"].emplace("repo", entry["base"]["repo"]);
@@ -164,6 +207,8 @@ HttpResponse GitHub::answer(IncomingRequest request) {
             {{"Location", "http://" + request.header("host") + to + request.path.substr(from.size()) +
                               query_string(request.query)}}};
   }
+  if (request.path.ends_with("/permission")) return tell_permission(request);
+  if (request.method == "POST" && request.path == "/graphql") return tell_last_edit(request);
   return request.method == "GET" ? read(request) : write(request);
 }
 
@@ -191,12 +236,31 @@ HttpResponse GitHub::read(const IncomingRequest& request) const {
                                     query_string(query), relation));
     }
   }
-  HttpResponse reply = json_reply(200, body);
-  const std::string etag = fmt::format(R"(W/"{}")", sha256_hex(request.header("authorization") + reply.body));
-  if (request.header("if-none-match") == etag) return {304, {{"ETag", etag}}};
-  reply.headers["ETag"] = etag;
-  if (!links.empty()) reply.headers["Link"] = join(links, ", ");
+  HttpResponse reply = conditional_reply(request, body);
+  if (!links.empty() && reply.ok()) reply.headers["Link"] = join(links, ", ");
   return reply;
+}
+
+HttpResponse GitHub::tell_permission(const IncomingRequest& request) const {
+  if (request.header("authorization").empty()) return refusal(401, "Requires authentication");
+  if (withholds_) return refusal(403, "Must have push access to view collaborator permission.");
+  const Strings parts = split(request.path, '/');
+  const std::string& user = parts[parts.size() - 2];
+  const std::string role = roles_.contains(user) ? roles_.at(user) : "read";
+  const TextMap bases{{"admin", "admin"}, {"read", "read"}, {"triage", "read"}};
+  return conditional_reply(request,
+                           {{"role_name", role}, {"permission", bases.contains(role) ? bases.at(role) : "write"}});
+}
+
+HttpResponse GitHub::tell_last_edit(const IncomingRequest& request) const {
+  const Json asked = parse_json(request.body).value_or(Json());
+  const Json& variables = at(asked, "variables");
+  const std::string key = lowercase(fmt::format("/repos/{}/{}/{}", text_at(variables, "owner"),
+                                                text_at(variables, "name"), integer_at(variables, "number")));
+  Json reply;
+  reply["data"]["repository"][text_at(asked, "query").contains("pullRequest(") ? "pullRequest" : "issue"]
+       ["lastEditedAt"] = last_edits_.contains(key) ? Json(last_edits_.at(key)) : Json();
+  return json_reply(200, reply);
 }
 
 HttpResponse GitHub::write(const IncomingRequest& request) {

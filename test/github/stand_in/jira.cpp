@@ -32,10 +32,14 @@ std::size_t Jira::requests() const {
   return requests_;
 }
 
-HttpResponse Jira::answer(const IncomingRequest& request) const {
+HttpResponse Jira::answer(IncomingRequest request) const {
   constexpr std::int64_t embedded = 20;
   Json found = {{"isLast", true}, {"issues", Json::array()}};
-  if (request.header("authorization") != fmt::format("Bearer {}", token))
+  if (request.path == "/_edge/tenant_info") return {200, {}, R"({"cloudId": "cloud-1"})"};
+  const bool at_gateway = request.path.starts_with(gateway_path);
+  if (at_gateway) request.path.erase(0, std::string_view(gateway_path).size());
+  if (request.path == "/rest/api/2/serverInfo") return {200, {}, to_text({{"baseUrl", url()}})};
+  if (request.header("authorization") != fmt::format("Bearer {}", at_gateway ? scoped_token : token))
     return {200, {{"X-Seraph-LoginReason", "AUTHENTICATED_FAILED"}}, to_text(found)};
   for (const auto& [key, count] : comment_counts_) {
     if (request.path == fmt::format("/rest/api/2/issue/{}/comment", key)) {

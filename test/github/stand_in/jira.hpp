@@ -10,10 +10,12 @@
 namespace trimtab::test {
 
 /// Plays Jira Cloud: a wrong token is served as no one, with 200 and a header, and a search embeds only the newest 20
-/// comments of an issue.
+/// comments of an issue. It is also the gateway, where alone a token with scopes works.
 class Jira {
  public:
   static constexpr const char* token = "jira_stand_in";
+  static constexpr const char* scoped_token = "jira_scoped";
+  static constexpr const char* gateway_path = "/ex/jira/cloud-1";
 
   Jira();
 
@@ -23,7 +25,7 @@ class Jira {
   std::size_t requests() const;
 
  private:
-  HttpResponse answer(const IncomingRequest& request) const;
+  HttpResponse answer(IncomingRequest request) const;
 
   mutable std::mutex mutex_;
   std::map<std::string, std::int64_t> comment_counts_;

@@ -72,7 +72,8 @@ TEST_CASE("what cannot work is refused by its field") {
       {"githubWebhook: {events: [issues], reporting: {checks: {}}}", "", "reporting.checks"},
       {"webhook: {source: a, fieldMapping: {title: $.t}}", "", "fieldMapping.id"},
       {"webhook: {source: a, fieldMapping: {id: $.i}, filters: [{field: $.a}]}", "", "either value or pattern"},
-      {"linearWebhook: {types: [Issue]}", "promptTemplate: '{{.Number}}'", "no variable .Number"},
+      {"linearWebhook: {types: [Issue]}", "promptTemplate: '{{.Numbr}}'", "no variable .Numbr"},
+      {"githubIssues: {}", "nameTemplate: '{{.TriggerTime}}'", "no variable .TriggerTime"},
       {"githubIssues: {}", context + "promptTemplate: '{{.Context.d}}'", "no variable .d"},
       {"githubIssues: {}", context + "nameTemplate: '{{.Context.c}}'", "nameTemplate"},
       {"githubIssues: {}", "contextSources: [{name: c, http: {url: 'http://a.example'}}]", "allowInsecure"},
@@ -80,6 +81,16 @@ TEST_CASE("what cannot work is refused by its field") {
        "headers.Host"}};
   for (const auto& [when, pattern, expected] : cases)
     CHECK_THAT(refusals_of(spawner_object(when, pattern)), ContainsSubstring(expected));
+}
+
+TEST_CASE("every source has each variable that Kelos documents") {
+  for (const char* when : {"githubIssues: {}", "cron: {schedule: '@daily'}", "githubWebhook: {events: [push]}",
+                           "linearWebhook: {types: [Issue]}", "webhook: {source: a, fieldMapping: {id: $.i}}"}) {
+    const std::string pattern = "{{.TriggerType}}{{.Comments}}{{.Event}}{{.State}}{{.Schedule}}{{.CheckApp}}";
+    const Json object = spawner_object(when, "promptTemplate: '{{.TriggerTime}}{{.Number}}" + pattern + "'");
+    CHECK(refusals_of(object).empty());
+    CHECK(filled_in(pattern, blank_variables(spawner_from(object))) == "manual");
+  }
 }
 
 TEST_CASE("an issue's text stays text in a URL, a header and a body") {

@@ -1,38 +1,15 @@
 #include "families/spawner/sources/commands.hpp"
-#include "families/spawner/sources/github.hpp"
 #include "families/spawner/sources/github_app.hpp"
 #include "families/spawner/sources/jira.hpp"
-#include "github/stand_in/github.hpp"
 #include "github/stand_in/jira.hpp"
-#include "specs.hpp"
+#include "shop.hpp"
 
 namespace trimtab::spawner {
 namespace {
 
-struct Shop : GitHub {
-  static WebApi api_at(const std::string& url) {
-    WebApiOptions options = github_options(url, "");
-    options.authorization = [] { return fmt::format("token {}", plain_token); };
-    return must(WebApi::open(options));
-  }
-
-  void put(const std::string& path, const std::string& entry) { add("/repos/acme/shop/" + path, yaml(entry)); }
-  Result<Items> poll(const std::string& when, const std::string& name = "shop") {
-    auto items = discover_on_github(api, {"", "acme", name}, source_from<GitHubSource>(when));
-    api.forget_unused();
-    return items;
-  }
-  std::string ids(const std::string& when) {
-    Strings found;
-    for (const Item& item : must(poll(when))) found.push_back(item.id);
-    return join(found, ",");
-  }
-
-  WebApi api = api_at(url());
-};
-
 TEST_CASE("issues are filtered by state, labels, author and type") {
   Shop shop;
+  shop.grant("ann", "write");
   shop.put("issues", "{title: One, body: null, labels: [{name: bug}, {name: ui}]}");
   shop.put("issues", "{labels: [{name: bug}, {name: wontfix}], user: {login: ann}}");
   shop.put("issues", "{labels: [{name: bug}], pull_request: {url: u}}");
@@ -51,7 +28,8 @@ TEST_CASE(
   Shop shop;
   for (int i = 0; i < 250; ++i) shop.put("issues", "{body: /go}");
   shop.put("issues/1/comments", "{body: /stop, user: {login: stranger}}");
-  shop.rename("/repos/acme/old/", "/repos/acme/shop/");
+  shop.set("/orgs/acme/teams/core/memberships/octocat", yaml("{state: active}"));
+  shop.rename("/repos/acme/old", "/repos/acme/shop");
   const std::string when = "githubIssues: {commentPolicy: {excludeComments: [/stop], allowedTeams: [acme/core]}}";
   CHECK(must(shop.poll(when, "old")).size() == 250);
   const std::size_t spent = shop.spent();
@@ -103,8 +81,8 @@ TEST_CASE("only the commands of allowed users, collaborators and team members co
   Shop shop;
   for (const char* login : {"Ann", "bob", "cy", "dee", "eve"})
     shop.put("issues", fmt::format("{{body: /go, user: {{login: {}}}}}", login));
-  shop.set("/repos/acme/shop/collaborators/bob/permission", yaml("{permission: write, role_name: custom}"));
-  shop.set("/repos/acme/shop/collaborators/cy/permission", yaml("{permission: read, role_name: triage}"));
+  shop.grant("bob", "custom");
+  shop.grant("cy", "triage");
   shop.set("/orgs/acme/teams/core/memberships/dee", yaml("{state: active}"));
   shop.set("/orgs/acme/teams/core/memberships/eve", yaml("{state: pending}"));
   CHECK(shop.ids("githubIssues: {commentPolicy: {triggerComment: /go, allowedUsers: [' ANN'], minimumPermission: "
@@ -115,8 +93,8 @@ TEST_CASE("only the commands of allowed users, collaborators and team members co
 TEST_CASE("the newest command decides, and without one the body does") {
   const auto included = [](const CommentPolicy& policy, const std::string& body, const Strings& texts) {
     std::vector<Remark> comments;
-    for (const std::string& text : texts) comments.push_back({"ann", text, Timestamp()});
-    return must(rule_on(policy, {"ann", body}, comments, [](const std::string&) { return true; })).included;
+    for (const std::string& text : texts) comments.push_back({{"ann"}, text, Timestamp()});
+    return must(rule_on(policy, {{"ann"}, body}, comments, {.is_private = true})).choice == Ruling::Choice::Included;
   };
   const CommentPolicy both{"/go", {"/stop"}};
   CHECK(included(both, "", {"/stop", "/go"}));
@@ -126,11 +104,14 @@ TEST_CASE("the newest command decides, and without one the body does") {
   CHECK(!included({"/go"}, "", {"say /go"}));
   CHECK(!included({"", {"/stop"}}, "/stop", {}));
   CHECK(included({}, "", {}));
+  CHECK(!included(both, "", {"```\n/go\n```"}));
+  CHECK(included(both, "/go", {"> /stop"}));
 }
 
 TEST_CASE("a pull request's review state is that of its reviewers' latest word on the head commit") {
   Shop shop;
   for (int i = 0; i < 2; ++i) shop.put("pulls", "{head: {ref: topic, sha: new}, draft: false}");
+  for (const char* login : {"ann", "bob"}) shop.grant(login, "write");
   const auto review = [&](int pull, const char* login, const char* state, const char* commit, int day) {
     shop.put(fmt::format("pulls/{}/reviews", pull),
              fmt::format("{{user: {{login: {}}}, state: {}, commit_id: {}, submitted_at: '2026-01-0{}T00:00:00Z'}}",
@@ -189,8 +170,7 @@ TEST_CASE("Jira Cloud is paged by token, and Data Center by offset") {
         return {200, {}, to_text(page)};
       }));
   const JiraSource source{fmt::format("http://127.0.0.1:{}/jira", jira->port()), "PROJ"};
-  WebApi api = must(WebApi::open(jira_options(source.base_url)));
-  const Items items = must(discover_in_jira(api, source));
+  const Items items = must(must(JiraSite::open(jira_options(source.base_url))).discover(source));
   REQUIRE(items.size() == 120);
   CHECK(items.back().number == 120);
   CHECK(items.back().url == source.base_url + "/browse/PROJ-120");
@@ -199,6 +179,7 @@ TEST_CASE("Jira Cloud is paged by token, and Data Center by offset") {
 
 TEST_CASE("labels, authors and the repository match in any case, and a label may hold a comma") {
   Shop shop;
+  for (const char* login : {"ann", "bob"}) shop.grant(login, "write");
   shop.put("issues", "{labels: [{name: Bug}, {name: Überall}], user: {login: Ann}}");
   shop.put("issues", "{labels: [{name: 'P1, urgent'}], user: {login: Bob}}");
   shop.put("pulls", "{labels: [{name: Bug}, {name: Überall}], user: {login: Ann}}");
@@ -236,14 +217,16 @@ TEST_CASE("a pull request passes by the files that it changes, however many ther
 
 TEST_CASE("a fork's branch is its pull ref, and is trusted only after the trigger of someone with authority") {
   Shop shop;
+  shop.grant("ann", "write");
   shop.put("pulls",
            "{head: {ref: main, repo: {full_name: eve/shop}}, body: /go, user: {login: eve}, author_association: NONE}");
   shop.put("pulls", "{head: {ref: main, repo: null}}");
   shop.put("pulls", "{head: {ref: topic}}");
   const auto verdicts = [&](const std::string& policy, const std::string& own_fork = "") {
     Strings found;
-    const auto source = source_from<GitHubSource>("githubPullRequests: {commentPolicy: {" + policy + "}}");
-    for (const Item& item : must(discover_on_github(shop.api, {"", "acme", "shop"}, source, own_fork)))
+    auto source = source_from<GitHubSource>("githubPullRequests: {commentPolicy: {" + policy + "}}");
+    source.allows_strangers = true;  // which is not to trust their code
+    for (const Item& item : must(discover_on_github(shop.api, {"", "acme", "shop"}, source, own_fork)).items)
       found.push_back(item.branch + (item.subject.value().trusted ? "" : "?"));
     return join(found, " ");
   };
@@ -276,11 +259,20 @@ TEST_CASE("an issue that is deleted while it is being read does not fail the pol
   CHECK(shop.ids("githubPullRequests: {}") == "2");
 }
 
-Result<Items> poll_jira(const Jira& jira, const std::string& token) {
-  WebApiOptions options = jira_options(jira.url());
+Result<Items> poll_jira(const Jira& jira, const std::string& token, const std::string& gateway = "",
+                        const std::string& path = "") {
+  WebApiOptions options = jira_options(jira.url() + path);
   options.authorization = [&] { return "Bearer " + token; };
-  WebApi api = must(WebApi::open(options));
-  return discover_in_jira(api, {jira.url(), "PROJ"});
+  return must(JiraSite::open(options, gateway)).discover({jira.url(), "PROJ"});
+}
+
+TEST_CASE("a Jira token with scopes is taken to the gateway, if the site has one, and links still lead to the site") {
+  Jira jira;
+  jira.add("PROJ-1", 0);
+  CHECK(must(poll_jira(jira, Jira::scoped_token, jira.url())).at(0).url == jira.url() + "/browse/PROJ-1");
+  CHECK(must(poll_jira(jira, Jira::scoped_token, "", Jira::gateway_path)).at(0).url == jira.url() + "/browse/PROJ-1");
+  CHECK(error_of(poll_jira(jira, Jira::scoped_token)).reason == "Unauthorized");
+  CHECK(error_of(poll_jira(jira, "expired", jira.url())).reason == "Unauthorized");
 }
 
 TEST_CASE("a login that Jira refuses with 200 and no issues is Unauthorized") {

@@ -25,8 +25,18 @@ inline constexpr const char* agent_container = "kelos-agent";
 /// Written by `spawn` and `receive`. The operator derives `Ready` from it.
 inline constexpr const char* source_ready = "SourceReady";
 
+/// Theirs too. False while GitHub will not say who has write access.
+inline constexpr const char* permissions_known = "PermissionsKnown";
+
+/// On a Task, as "true": it is to stop, and be kept.
+inline constexpr const char* cancel_annotation = "trimtab.dev/cancel";
+inline bool is_cancelled(const Json& task) { return kube::annotation_of(task, cancel_annotation) == "true"; }
+
 inline std::string phase_of(const Json& task) { return text_at(task, "status", "phase"); }
 inline bool is_finished(const Json& task) { return phase_of(task) == "Succeeded" || phase_of(task) == "Failed"; }
+
+/// Whether a Task with this status has had a pod, and so may have spent something.
+inline bool has_run(const Json& status) { return status.contains("podName") || status.contains("startTime"); }
 
 inline kube::LabelSelector spawned_by(const std::string& spawner) {
   return kube::LabelSelector::equals(spawner_label, kube::label_value(spawner));

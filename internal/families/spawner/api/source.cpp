@@ -12,22 +12,27 @@ std::optional<bool> decode_flag(const Field& field) {
   return field.present() ? std::optional(field.boolean()) : std::nullopt;
 }
 
+Allowlist decode_allowlist(const Field& field) {
+  Allowlist allowed{.minimum_permission = field["minimumPermission"].one_of(permission_levels)};
+  for (const std::string& user : field["allowedUsers"].texts()) allowed.users.emplace_back(trim(user));
+  for (const Field& team : field["allowedTeams"].items()) {
+    const Strings parts = split(team.text(), '/');
+    if (parts.size() != 2 || std::ranges::contains(parts, "")) team.refuse("must be org/team-slug");
+    allowed.teams.push_back(team.text());
+  }
+  if (allowed.minimum_permission == "read")
+    field["minimumPermission"].warn("trusts everyone, if the repository is public");
+  return allowed;
+}
+
 CommentPolicy decode_comment_policy(const Field& source) {
   const Field field = source["commentPolicy"];
   const Field commands = field.present() ? field : source;  // where they were before there was a policy
   CommentPolicy policy{.trigger = std::string(trim(commands["triggerComment"].text())),
-                       .minimum_permission = field["minimumPermission"].one_of(permission_levels)};
+                       .allowed = decode_allowlist(field)};
   for (const std::string& command : commands["excludeComments"].texts()) {
     if (!trim(command).empty()) policy.excludes.emplace_back(trim(command));
   }
-  for (const std::string& user : field["allowedUsers"].texts()) policy.allowed_users.push_back(lowercase(trim(user)));
-  for (const Field& team : field["allowedTeams"].items()) {
-    const Strings parts = split(team.text(), '/');
-    if (parts.size() != 2 || std::ranges::contains(parts, "")) team.refuse("must be org/team-slug");
-    policy.allowed_teams.push_back(team.text());
-  }
-  if (policy.restricts() && policy.trigger.empty() && policy.excludes.empty())
-    field.warn("restricts no one without triggerComment or excludeComments");
   return policy;
 }
 
@@ -61,7 +66,7 @@ JsonPath decode_json_path(const Field& field) {
   return field.accept(JsonPath::parse(field.text())).value_or(JsonPath());
 }
 
-GitHubSource decode_github(const Field& field, bool pull_requests) {
+GitHubSource decode_github(const Field& field, bool pull_requests, bool allows_strangers) {
   GitHubSource source{.pull_requests = pull_requests,
                       .labels = field["labels"].texts(),
                       .exclude_labels = field["excludeLabels"].texts(),
@@ -75,7 +80,8 @@ GitHubSource decode_github(const Field& field, bool pull_requests) {
                       .assignee = field["assignee"].text(),
                       .review_state = field["reviewState"].one_of({"approved", "changes_requested", "any"}),
                       .draft = decode_flag(field["draft"]),
-                      .files = decode_file_patterns(field["filePatterns"])};
+                      .files = decode_file_patterns(field["filePatterns"]),
+                      .allows_strangers = allows_strangers};
   if (const Field repo = field["repo"]; !repo.text().empty())
     source.repository = repo.accept(parse_repository(repo.text()));
   for (const Field& type : field["types"].items()) {
@@ -109,6 +115,10 @@ void warn_of_idle_tests(const Field& filter) {
   apply_if(subject_member(event) == "pull_request", {"draft"});
   apply_if(event == "issue_comment", {"commentOn"});
   apply_if(event == "check_run", {"conclusion", "checkName"});
+  for (const Field& test : {filter["bodyContains"], filter["bodyPattern"]}) {
+    if (test.text().contains("<!--") || test.text().contains('`'))
+      test.warn("is not tested against code or HTML comments, where a reader would see no command");
+  }
 }
 
 WebhookSource::Filter decode_webhook_filter(const Field& field) {
@@ -130,13 +140,15 @@ WebhookSource::Filter decode_webhook_filter(const Field& field) {
           .exclude_authors = field["excludeAuthors"].texts(),
           .conclusion = field["conclusion"].text(),
           .check_name = field["checkName"].text(),
-          .files = decode_file_patterns(field["filePatterns"])};
+          .files = decode_file_patterns(field["filePatterns"]),
+          .allowed = decode_allowlist(field)};
 }
 
-WebhookSource decode_webhook(const Field& field) {
+WebhookSource decode_webhook(const Field& field, bool allows_strangers) {
   WebhookSource source{.events = field["events"].required().texts(),
                        .repository = field["repository"].text(),
-                       .exclude_authors = field["excludeAuthors"].texts()};
+                       .exclude_authors = field["excludeAuthors"].texts(),
+                       .allows_strangers = allows_strangers};
   source.reporting =
       decode_reporting(field["reporting"], std::ranges::contains(source.events, "pull_request", subject_member));
   if (!source.repository.empty() &&
@@ -199,7 +211,7 @@ std::string_view subject_member(std::string_view event) {
   return event.starts_with("pull_request") ? "pull_request" : "";
 }
 
-Source decode_source(const Field& when) {
+Source decode_source(const Field& when, bool allows_strangers) {
   if (when["slack"].present()) {
     when["slack"].refuse("is not supported: trimtab has no Slack source");
     return {};
@@ -220,10 +232,10 @@ Source decode_source(const Field& when) {
     return CronSource{expression, field["schedule"].accept(Schedule::parse(expression)).value_or(Schedule())};
   }
   if (kind == "jira") return decode_jira(field);
-  if (kind == "githubWebhook") return decode_webhook(field);
+  if (kind == "githubWebhook") return decode_webhook(field, allows_strangers);
   if (kind == "linearWebhook") return decode_linear(field);
   if (kind == "webhook") return decode_generic(field);
-  return decode_github(field, kind == "githubPullRequests");
+  return decode_github(field, kind == "githubPullRequests", allows_strangers);
 }
 
 }  // namespace trimtab::spawner

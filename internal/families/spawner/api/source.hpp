@@ -18,15 +18,23 @@ namespace trimtab::spawner {
 /// From the least to the most.
 inline const Strings permission_levels{"read", "triage", "write", "maintain", "admin"};
 
+/// On a TaskSpawner, as "true": anyone may start its agents and write their prompts.
+inline constexpr const char* allow_strangers_annotation = "trimtab.dev/allow-strangers";
+
+/// Whom a source trusts. Any one of the three is enough.
+struct Allowlist {
+  Strings users;
+  Strings teams;  ///< Each "org/slug".
+  std::string minimum_permission;
+
+  /// Then it is those with write access.
+  bool empty() const { return users.empty() && teams.empty() && minimum_permission.empty(); }
+};
+
 struct CommentPolicy {
   std::string trigger;
   Strings excludes;
-  Strings allowed_users;  ///< Trimmed, in lower case.
-  Strings allowed_teams;  ///< Each "org/slug".
-  std::string minimum_permission;
-
-  /// Whether it says who may give commands. Otherwise anyone may.
-  bool restricts() const { return !allowed_users.empty() || !allowed_teams.empty() || !minimum_permission.empty(); }
+  Allowlist allowed;
 };
 
 /// What GitHub is told of a Task.
@@ -63,6 +71,7 @@ struct GitHubSource {
   std::string review_state;  ///< Empty for any.
   std::optional<bool> draft;
   FilePatterns files;
+  bool allows_strangers = false;
 
   const char* field() const { return pull_requests ? "spec.when.githubPullRequests" : "spec.when.githubIssues"; }
 };
@@ -99,6 +108,9 @@ struct WebhookSource {
     std::string conclusion;
     std::string check_name;
     FilePatterns files;
+    Allowlist allowed;
+
+    bool tests_body() const { return !body_contains.empty() || body_pattern; }
   };
 
   Strings events;
@@ -106,6 +118,7 @@ struct WebhookSource {
   Strings exclude_authors;
   std::vector<Filter> filters;
   Reporting reporting;
+  bool allows_strangers = false;
 };
 
 struct LinearSource {
@@ -140,6 +153,6 @@ using Source = std::variant<GitHubSource, CronSource, JiraSource, WebhookSource,
 std::string_view subject_member(std::string_view event);
 
 /// The one source of `spec.when`.
-Source decode_source(const Field& when);
+Source decode_source(const Field& when, bool allows_strangers);
 
 }  // namespace trimtab::spawner

@@ -40,6 +40,12 @@ std::optional<Template> decode_name_template(const Field& object) {
   return std::nullopt;
 }
 
+bool decode_switch(const Field& object, const char* annotation) {
+  const Field value = object["metadata"]["annotations"][annotation];
+  if (value.present() && value.text() != "true" && value.text() != "false") value.warn("is on only as \"true\"");
+  return value.text() == "true";
+}
+
 }  // namespace
 
 bool TaskSpawner::is_served_by_receiver() const {
@@ -65,20 +71,21 @@ Result<Duration> parse_poll_interval(std::string_view text) {
 TaskSpawner decode_task_spawner(const Field& object) {
   const Field spec = object["spec"].required();
   const Field pattern = spec["taskTemplate"].required();
-  TaskSpawner spawner{.key = kube::key_of(object.json()),
-                      .uid = kube::uid_of(object.json()),
-                      .source = decode_source(spec["when"].required()),
-                      .poll_interval = decode_poll_interval(spec),
-                      .max_concurrency = spec["maxConcurrency"].integer(0).value_or(0),
-                      .max_total_tasks = spec["maxTotalTasks"].integer(0).value_or(0),
-                      .suspended = spec["suspend"].boolean(),
-                      .allows_forks = kube::annotation_of(object.json(), allow_forks_annotation) == "true",
-                      .credentials = decode_spawner_credentials(spec),
-                      .agent = decode_agent(pattern, spec["credentials"].items().empty()),
-                      .name = decode_name_template(object),
-                      .prompt = decode_template(pattern["promptTemplate"], "{{.Title}}"),
-                      .branch = decode_template(pattern["branch"]),
-                      .context_sources = decode_context_sources(pattern["contextSources"])};
+  TaskSpawner spawner{
+      .key = kube::key_of(object.json()),
+      .uid = kube::uid_of(object.json()),
+      .source = decode_source(spec["when"].required(), decode_switch(object, allow_strangers_annotation)),
+      .poll_interval = decode_poll_interval(spec),
+      .max_concurrency = spec["maxConcurrency"].integer(0).value_or(0),
+      .max_total_tasks = spec["maxTotalTasks"].integer(0).value_or(0),
+      .suspended = spec["suspend"].boolean(),
+      .allows_forks = decode_switch(object, allow_forks_annotation),
+      .credentials = decode_spawner_credentials(spec),
+      .agent = decode_agent(pattern, spec["credentials"].items().empty()),
+      .name = decode_name_template(object),
+      .prompt = decode_template(pattern["promptTemplate"], "{{.Title}}"),
+      .branch = decode_template(pattern["branch"]),
+      .context_sources = decode_context_sources(pattern["contextSources"])};
   for (const auto& [kind, source] : spec["when"].members()) {
     const bool needs_workspace = kind.starts_with("github") || kind == "linearWebhook";
     if (needs_workspace && spawner.agent.workspace.empty()) pattern["workspaceRef"].required();

@@ -14,6 +14,9 @@ namespace trimtab::spawner {
 /// On a TaskSpawner, as "true": its Tasks may check out anyone's pull request.
 inline constexpr const char* allow_forks_annotation = "trimtab.dev/allow-forks";
 
+/// How often a receiver renews `status.receiverTime` of the TaskSpawners that it serves.
+inline constexpr Duration receiver_heartbeat = 5min;
+
 struct TaskSpawner {
   /// One of the accounts that its Tasks are spread over.
   struct Credential {

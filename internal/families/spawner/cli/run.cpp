@@ -92,7 +92,7 @@ Result<std::string> spawner_named_by(const std::string& reference) {
 Result<Json> variables_for_run(const TaskSpawner& spawner, const std::string& values_file) {
   Json variables = blank_variables(spawner);
   if (const auto* cron = std::get_if<CronSource>(&spawner.source))
-    variables = tick_item(*cron, wall_clock()).variables();
+    variables.update(tick_item(*cron, wall_clock()).variables());
   if (values_file.empty()) return variables;
   TRY(const std::string text, read_text_file(values_file));
   TRY(const Json values, parse_yaml(text).during(values_file));
@@ -133,6 +133,9 @@ Result<Json> task_from_spawner(const kube::Client& client, const TaskFlags& flag
     TRY_VOID(add_context(spawner, work, {flags.context_hosts, secrets_in_namespace(client, ns)}));
   TRY(Json task, render_task(spawner, name_for_run(flags, name + "-manual"), work.variables));
   if (task["metadata"].contains("labels")) task["metadata"]["labels"].erase(spawner_label);
+  task["metadata"]["annotations"].update(TextMap{{"kelos.dev/created-from-taskspawner", name},
+                                                 {"kelos.dev/trigger-type", "manual"},
+                                                 {"kelos.dev/trigger-time", format_time(wall_clock())}});
   return with_flags(std::move(task), flags);
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/log.hpp"
+#include "families/spawner/programs/ledger.hpp"
+#include "families/spawner/sources/trust.hpp"
 #include "kube/builtin.hpp"
 #include "runtime/engine/events.hpp"
 
@@ -22,6 +24,19 @@ SecretReader secrets_in_namespace(kube::Client client, std::string ns) {
     if (auto value = kube::secret_value(object.value_or(Json()), key)) return *std::move(value);
     return missing_secret_key(secret, key);
   };
+}
+
+void Warnings::give(const kube::Client& client, const TaskSpawner& spawner, const std::string& reason,
+                    const std::string& message) {
+  constexpr std::size_t most = 10'000;
+  if (given_.size() >= most) given_.clear();
+  if (given_.insert(std::hash<std::string>()(spawner.uid + message)).second)
+    warn_about(client, {task_spawners, spawner.key}, spawner.uid, reason, message);
+}
+
+void Warnings::give(const kube::Client& client, const TaskSpawner& spawner, const Vetting& vetting) {
+  for (const std::string& objection : vetting.objections) give(client, spawner, stranger_skipped, objection);
+  if (vetting.permissions_known == false) give(client, spawner, "PermissionsUnknown", permissions_unknown);
 }
 
 void warn_about(const kube::Client& client, const kube::Ref& about, const std::string& uid, const std::string& reason,

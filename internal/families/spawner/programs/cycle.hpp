@@ -1,12 +1,14 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <vector>
 
+#include "families/spawner/programs/api_server.hpp"
+#include "families/spawner/programs/attempts.hpp"
 #include "families/spawner/programs/ledger.hpp"
 #include "families/spawner/programs/reporter.hpp"
-#include "families/spawner/sources/item.hpp"
+#include "families/spawner/sources/github.hpp"
+#include "families/spawner/sources/jira.hpp"
 #include "runtime/engine/metrics.hpp"
 
 namespace trimtab::spawner {
@@ -19,6 +21,7 @@ struct SpawnTarget {
   std::string github_api = public_github_api;
   std::string github_token_file;
   JiraSource jira;  ///< Unless its base URL is empty, it stands in for the TaskSpawner's.
+  std::string jira_gateway;
   Strings context_hosts;
   std::string context_secrets = context_secrets_folder;
 };
@@ -36,20 +39,23 @@ class Cycle {
   Duration poll_interval() const { return poll_interval_; }
 
  private:
-  Result<Items> discover(const TaskSpawner& spawner, const Json& object, Timestamp started);
+  Result<Discovery> discover(const TaskSpawner& spawner, const Json& object, Timestamp started);
   Result<> spawn(const TaskSpawner& spawner, const Items& items, const Ledger& before, Ledger& ledger);
   Result<> spawn_one(const TaskSpawner& spawner, const Item& item, const Ledger& before, Ledger& ledger);
+  /// For `status.attempts`.
+  Json note_attempts(const TaskSpawner& spawner, const Result<Discovery>& found, const Ledger& ledger);
   Result<> report(const Ledger& ledger);
-  /// Opens the connection on first use.
-  Result<WebApi*> connect(std::optional<WebApi>& api, WebApiOptions options) const;
+  WebApiOptions stoppable(WebApiOptions options) const;
 
   kube::Client client_;
   SpawnTarget target_;
   runtime::Metrics& metrics_;
   std::optional<WebApi> github_;
-  std::optional<WebApi> jira_;
+  std::optional<JiraSite> jira_;
   Reporter reporter_;
-  std::set<std::string> objections_;  ///< Each gets one event.
+  Warnings warnings_;
+  std::optional<Attempts> attempts_;  ///< Read from the status once, so that a write that fails loses nothing.
+  std::vector<Json> departed_;        ///< Not yet among the attempts.
   std::int64_t unrecorded_ = 0;
   Duration poll_interval_ = 5min;
 };

@@ -96,7 +96,7 @@ Result<bool> Ledger::remove(const std::string& name) {
   return !lingering;
 }
 
-Result<> Ledger::record(const Result<>& outcome, const Json& fields) {
+Result<> Ledger::record(const Result<>& outcome, const Json& fields, std::optional<bool> known) {
   using kube::truth;
   const kube::Ref ref{task_spawners, spawner_.key};
   for (int attempt = 1;; ++attempt) {
@@ -106,6 +106,7 @@ Result<> Ledger::record(const Result<>& outcome, const Json& fields) {
     const std::int64_t total = std::max(integer_at(before, "totalTasksCreated"), this->total());
     Json status = before;
     status.update(fields);
+    std::erase_if(status.get_ref<Json::object_t&>(), [](const auto& member) { return member.second.is_null(); });
     status["totalTasksCreated"] = total;
     const std::int64_t generation = kube::generation_of(object_);
     kube::set_condition(status,
@@ -115,6 +116,10 @@ Result<> Ledger::record(const Result<>& outcome, const Json& fields) {
     kube::set_condition(
         status, {"TaskBudgetExhausted", truth(is_spent(total)), is_spent(total) ? "BudgetReached" : "BudgetAvailable"},
         generation);
+    if (known == true) kube::remove_condition(status, permissions_known);
+    if (known == false)
+      kube::set_condition(status, {permissions_known, kube::Truth::False, "ByAssociation", permissions_unknown},
+                          generation);
 
     Json change;
     change["status"] = merge_patch_between(before, status);

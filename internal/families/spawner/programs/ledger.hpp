@@ -13,6 +13,11 @@ namespace trimtab::spawner {
 /// A Task without its spec and results, which can be large and which no spawner reads.
 Json outline_of(Json task);
 
+/// What a TaskSpawner says while GitHub will not tell who has write access.
+inline constexpr const char* permissions_unknown =
+    "GitHub will not say who has write access, so only owners, public members and collaborators are trusted; give a "
+    "token that has write access itself";
+
 /// A TaskSpawner's Tasks and limits, and the part of its status that `spawn` and `receive` write.
 ///
 /// Making a Task and counting it are two writes. So each Task carries its number, and the total follows from the Tasks
@@ -35,8 +40,9 @@ class Ledger {
   /// Deletes a Task. False while a finalizer holds it.
   Result<bool> remove(const std::string& name);
 
-  /// Writes `fields`, the count of Tasks, and the conditions `SourceReady` and `TaskBudgetExhausted`.
-  Result<> record(const Result<>& outcome, const Json& fields = Json::object());
+  /// Writes `fields`, of which a null one is removed, the count of Tasks, and the conditions `SourceReady`,
+  /// `TaskBudgetExhausted` and, if that is `known`, `PermissionsKnown`.
+  Result<> record(const Result<>& outcome, const Json& fields = Json::object(), std::optional<bool> known = {});
 
  private:
   Ledger(const kube::Client& client, const Json& object, const TaskSpawner& spawner, std::int64_t& unrecorded)

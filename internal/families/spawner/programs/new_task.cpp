@@ -5,6 +5,7 @@
 
 #include "families/spawner/api/restore.hpp"
 #include "families/spawner/programs/report_marks.hpp"
+#include "families/spawner/sources/item.hpp"
 #include "families/spawner/sources/pull_request.hpp"
 
 namespace trimtab::spawner {
@@ -73,7 +74,7 @@ std::string task_name_for(const std::string& spawner, const std::string& item_id
 
 Result<std::string> name_of_task(const TaskSpawner& spawner, const Work& work) {
   if (!spawner.name) return work.task_name;
-  TRY(const std::string text, spawner.name->render(work.variables).during("nameTemplate"));
+  TRY(const std::string text, spawner.name->render(lasting_variables(work.variables)).during("nameTemplate"));
   std::string name = as_object_name(text);
   if (name.empty() || text.contains("<no value>"))
     return invalid(fmt::format("nameTemplate: {:?} gives no name", truncate(text, 100)));

@@ -8,8 +8,9 @@ namespace trimtab::spawner {
 namespace {
 
 std::string settings_text(const Json& spawner) {
-  return fmt::format("{} {} {}", kube::generation_of(spawner), awaits_restore(spawner),
-                     kube::annotation_of(spawner, allow_forks_annotation));
+  return fmt::format("{} {} {} {}", kube::generation_of(spawner), awaits_restore(spawner),
+                     kube::annotation_of(spawner, allow_forks_annotation),
+                     kube::annotation_of(spawner, allow_strangers_annotation));
 }
 
 }  // namespace

@@ -5,8 +5,9 @@
 #include "base/hash.hpp"
 #include "base/log.hpp"
 #include "families/spawner/api/restore.hpp"
-#include "families/spawner/programs/api_server.hpp"
 #include "families/spawner/programs/new_task.hpp"
+#include "families/spawner/sources/item.hpp"
+#include "kube/conditions.hpp"
 
 namespace trimtab::spawner {
 namespace {
@@ -39,10 +40,16 @@ HttpResponse Receiver::answer(const IncomingRequest& request) {
   if (request.method != "POST") return plain_reply(405, "only POST is allowed");
   if (const auto known = authenticate_sender(request, settings_.secrets); !known)
     return plain_reply(401, known.error().message);
+  const Timestamp received = wall_clock();
   Turn turn(turn_);
   auto delivery = delivery_in(request);
   if (!delivery) return plain_reply(400, delivery.error().message);
-  settings_.lookups.github->forget_unused();
+  if (const auto* linear = std::get_if<LinearDelivery>(&*delivery)) {
+    if (const Result<> fresh = linear->check_fresh(received); !fresh) return plain_reply(401, fresh.error().message);
+  }
+  for (WebApi* api : {settings_.lookups.github, settings_.lookups.linear}) {
+    if (api != nullptr) api->forget_unused();
+  }
   return std::visit([&](auto& sent) { return serve(sent, turn); }, *delivery);
 }
 
@@ -76,22 +83,32 @@ Result<std::string> Receiver::offer(Sent& delivery, const Json& object, Turn& tu
   if (!spawner) return "";  // the operator says why in its status
   const auto& source = std::get<typename Sent::Wanted>(spawner->source);
   if (!delivery.concerns(source)) return "";
-  if (spawner->suspended) return "suspended";
-  auto found = delivery.work_for(source, settings_.lookups);
+  Vetting vetting;
+  auto found = delivery.work_for(source, settings_.lookups, vetting);
   if (!found) {
     record(object, *spawner, found.error());
     return found.error();
   }
-  std::optional<Work>& work = *found;
-  if (!work) return "";
-  if (awaits_restore(object)) return Error{"Restoring", "it is from a backup, and its Tasks are still being counted"};
-  if (const auto objection = objection_to(*spawner, *work)) {
-    warn_about(client_, {task_spawners, spawner->key}, spawner->uid, fork_skipped, *objection);
+  if ((*found || !vetting.objections.empty()) && awaits_restore(object))
+    return Error{"Restoring", "it is from a backup, and its Tasks are still being counted"};
+  warnings_.give(client_, *spawner, vetting);
+  if (!vetting.objections.empty()) {
+    // What strangers do costs a write only if it has brought news.
+    const bool was_known = kube::find_condition(at(object, "status"), permissions_known).is_null();
+    if (vetting.permissions_known == !was_known) record(object, *spawner, {}, Json::object(), !was_known);
+    return "skipped: " + vetting.objections.front();
+  }
+  if (!*found) return "";
+  Work work = **std::move(found);
+  work.variables = with_common_variables(std::move(work.variables), "webhook", wall_clock());
+  if (const auto objection = objection_to(*spawner, work)) {
+    warnings_.give(client_, *spawner, fork_skipped, *objection);
     return "skipped: " + *objection;
   }
-  work->task_name = delivery_task_name(spawner->key.name, delivery.event, delivery.id);
-  auto line = spawn({object, *spawner, *std::move(work), sha256_hex(spawner->uid + delivery.id).substr(0, 32),
-                     kelos_delivery_task_name(spawner->key.name, delivery.event, delivery.id)},
+  work.task_name = delivery_task_name(spawner->key.name, delivery.event, delivery.id);
+  auto line = spawn({object, *spawner, std::move(work), sha256_hex(spawner->uid + delivery.id).substr(0, 32),
+                     kelos_delivery_task_name(spawner->key.name, delivery.event, delivery.id), delivery.id,
+                     vetting.permissions_known},
                     turn);
   if (!line) record(object, *spawner, line.error().as("TaskNotCreated"));
   return line;
@@ -113,24 +130,35 @@ Result<std::string> Receiver::spawn(Offer offer, Turn& turn) {
   if (std::string obstacle = obstacle_to(offer, name, ledger); !obstacle.empty()) return obstacle;
   TRY_VOID(ledger.create(name, offer.work));
   remember(offer.key);
-  record(offer.object, spawner, {});
+  record(offer.object, spawner, {}, Json::object(), offer.permissions_known);
   return "Task " + name;
 }
 
-std::string Receiver::obstacle_to(const Offer& offer, const std::string& name, const Ledger& ledger) const {
+std::string Receiver::obstacle_to(const Offer& offer, const std::string& name, const Ledger& ledger) {
   if (served_.contains(offer.key) || ledger.tasks().contains(name) || ledger.tasks().contains(offer.kelos_name))
     return "already served";
-  return ledger.has_room() ? "" : "dropped at its limit of Tasks; it can be redelivered";
+  if (offer.spawner.suspended) return drop(offer, "while it is suspended");
+  return ledger.has_room() ? "" : drop(offer, "at its limit of Tasks");
+}
+
+std::string Receiver::drop(const Offer& offer, std::string_view why) {
+  std::string line = fmt::format("dropped {}; it can be redelivered", why);
+  warnings_.give(client_, offer.spawner, "DeliveryDropped",
+                 fmt::format("delivery {:?} was {}", truncate(offer.id, 100), line));
+  record(offer.object, offer.spawner, {}, {{"totalDropped", integer_at(offer.object, "status", "totalDropped") + 1}},
+         offer.permissions_known);
+  return line;
 }
 
 Result<Ledger> Receiver::ledger_of(const Json& object, const TaskSpawner& spawner) {
   return Ledger::open(client_, object, spawner, unrecorded_[spawner.uid]);
 }
 
-void Receiver::record(const Json& object, const TaskSpawner& spawner, const Result<>& outcome) {
+void Receiver::record(const Json& object, const TaskSpawner& spawner, const Result<>& outcome, const Json& fields,
+                      std::optional<bool> known) {
   const auto recorded = [&]() -> Result<> {
     TRY(Ledger ledger, ledger_of(object, spawner));
-    return ledger.record(outcome);
+    return ledger.record(outcome, fields, known);
   }();
   if (!recorded) log::warn("status not written", {{"for", spawner.key.text()}, {"error", recorded.error().message}});
 }

@@ -5,6 +5,7 @@
 #include "families/spawner/api/kinds.hpp"
 #include "families/spawner/programs/report_marks.hpp"
 #include "families/spawner/sources/github.hpp"
+#include "families/spawner/sources/status_text.hpp"
 
 namespace trimtab::spawner {
 namespace {
@@ -25,8 +26,8 @@ Result<std::int64_t> StatusPosts::comment(const Json& task, std::int64_t id, con
   if (!number) return invalid(fmt::format("{} must be a number", marks::source_number));
   const std::string thread = fmt::format("{}/issues/{}/comments", path_, *number);
   const bool sticky = kube::annotation_of(task, marks::comment_mode) == "Sticky";
-  const std::string marker = sticky ? fmt::format("<!-- kelos.dev/github-status-comment:{} -->", spawner_.text())
-                                    : fmt::format("<!-- trimtab task {} -->", kube::uid_of(task));
+  const std::string marker = sticky ? fmt::format("{}{} -->", sticky_marker, spawner_.text())
+                                    : fmt::format("{}{} -->", task_marker, kube::uid_of(task));
   const Json body = {{"body", sentence_on(task, state) + "\n\n" + marker}};
   if (id == 0) {
     TRY(id, find_comment(thread, marker, sticky));

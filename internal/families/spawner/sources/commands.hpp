@@ -1,31 +1,26 @@
 #pragma once
 
-#include <functional>
-
-#include "families/spawner/api/source.hpp"
+#include "families/spawner/sources/trust.hpp"
 
 // Commands in comments, such as "/kelos pick-up".
 namespace trimtab::spawner {
 
 struct Remark {
-  std::string author;
+  Actor author;
   std::string body;
   std::optional<Timestamp> time;
-  bool by_insider = false;
 };
 
 struct Ruling {
-  bool included = false;
+  enum class Choice : std::uint8_t { Excluded, Included, AskedByStranger };
+
+  Choice choice = Choice::Excluded;
   std::optional<Timestamp> triggered;  ///< Of the comment that included it.
-  /// It was included by the trigger of someone whom the policy names or, if that names no one, of an insider.
-  bool vouched = false;
+  std::optional<Actor> triggered_by;   ///< In a comment, or in its body.
 };
 
-/// Whether a login may give commands. It is asked only about the authors of commands.
-using Authority = std::function<Result<bool>(const std::string& login)>;
-
-/// What a policy makes of an item, given its own text and its comments.
+/// What a policy makes of an item, given its own text and its comments. Only the authors of commands are looked up.
 Result<Ruling> rule_on(const CommentPolicy& policy, const Remark& item, const std::vector<Remark>& comments,
-                       const Authority& authority);
+                       const Trust& trust);
 
 }  // namespace trimtab::spawner

@@ -12,8 +12,9 @@ namespace trimtab::spawner {
 /// Where a delivery finds what its payload lacks. Only these hosts get the tokens, whatever a payload's URLs say.
 struct Lookups {
   WebApi* github = nullptr;
-  bool github_has_token = false;
   WebApi* linear = nullptr;  ///< Null without a key.
+  /// The names of Linear's states and labels by their ids, as earlier deliveries have shown them.
+  TextMap* linear_names = nullptr;
 };
 
 /// `<spawner>-<event>-<hash of the id>`, within 63 characters.
@@ -37,8 +38,9 @@ struct Delivery {
 
   /// Whether the source listens to this event of this repository, whatever its filters say.
   bool concerns(const WebhookSource& source) const;
-  /// Nothing if the filters rule it out. GitHub is asked only once the payload has passed what it can.
-  Result<std::optional<Work>> work_for(const WebhookSource& source, const Lookups& lookups);
+  /// Nothing if the filters rule it out, or if `vetting` gains an objection. GitHub is asked only once the payload has
+  /// passed what it can.
+  Result<std::optional<Work>> work_for(const WebhookSource& source, const Lookups& lookups, Vetting& vetting);
 
   /// What templates see. What the event lacks is null.
   Json variables() const;

@@ -4,7 +4,8 @@
 
 namespace trimtab::spawner {
 
-Result<std::optional<Work>> GenericDelivery::work_for(const GenericSource& source, const Lookups& /*lookups*/) {
+Result<std::optional<Work>> GenericDelivery::work_for(const GenericSource& source, const Lookups& /*lookups*/,
+                                                      Vetting& /*vetting*/) {
   const auto matches = [&](const GenericSource::Filter& filter) {
     const auto text = filter.field.text_in(payload);
     if (!text) return false;

@@ -16,7 +16,7 @@ struct GenericDelivery {
 
   bool concerns(const GenericSource& source) const { return source.name == event; }
   /// Nothing if the filters rule it out.
-  Result<std::optional<Work>> work_for(const GenericSource& source, const Lookups& lookups);
+  Result<std::optional<Work>> work_for(const GenericSource& source, const Lookups& lookups, Vetting& vetting);
   Json variables(const GenericSource& source) const;
 };
 

@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "families/spawner/sources/commands.hpp"
+#include "families/spawner/sources/history.hpp"
+#include "families/spawner/sources/people.hpp"
 #include "families/spawner/sources/pull_request.hpp"
+#include "families/spawner/sources/status_text.hpp"
 
 namespace trimtab::spawner {
 namespace {
@@ -11,15 +14,15 @@ namespace {
 // clang-format off
 /// All that is read of GitHub's replies, here or elsewhere.
 const std::set<std::string> read_members{
-    "author_association", "base", "body", "check_runs", "client_id", "comments", "commit_id", "created_at", "draft",
-    "external_id", "filename", "full_name", "head", "html_url", "id", "labels", "line", "login", "name", "number",
-    "path", "performed_via_github_app", "permission", "pull_request", "pushed_at", "ref", "repo", "role_name", "sha",
-    "state", "submitted_at", "title", "user"};
+    "actor", "author_association", "base", "body", "check_runs", "client_id", "comments", "commit_id", "created_at",
+    "data", "draft", "errors", "event", "external_id", "filename", "full_name", "head", "html_url", "id", "issue",
+    "label", "labels", "lastEditedAt", "line", "login", "message", "name", "number", "path", "performed_via_github_app",
+    "permission", "private", "pullRequest", "pull_request", "pushed_at", "ref", "repo", "repository", "role_name",
+    "sha", "state", "submitted_at", "title", "type", "updated_at", "user"};
 // clang-format on
 
 Remark remark_of(const Json& entry, const char* time_member) {
-  return {text_at(entry, "user", "login"), text_at(entry, "body"), parse_time(text_at(entry, time_member)),
-          is_by_insider(entry)};
+  return {Actor::author_of(entry), text_at(entry, "body"), parse_time(text_at(entry, time_member))};
 }
 
 struct ReviewVerdict {
@@ -33,7 +36,7 @@ ReviewVerdict verdict_of(const std::vector<Json>& reviews, const std::string& he
     const Remark remark = remark_of(review, "submitted_at");
     const std::string state = lowercase(text_at(review, "state"));
     if ((state != "approved" && state != "changes_requested") || text_at(review, "commit_id") != head) continue;
-    ReviewVerdict& latest = by_reviewer[lowercase(remark.author)];
+    ReviewVerdict& latest = by_reviewer[lowercase(remark.author.login)];
     if (remark.time >= latest.time) latest = {state, remark.time};
   }
   ReviewVerdict verdict;
@@ -74,9 +77,13 @@ class GitHubPoll {
         repository_(repository),
         path_(repository_path(repository)),
         source_(source),
-        own_fork_(std::move(own_fork)) {}
+        own_fork_(std::move(own_fork)),
+        people_(github, repository),
+        trust_{.allowed = source.policy.allowed,
+               .allows_strangers = source.allows_strangers,
+               .directory = people_.directory()} {}
 
-  Result<Items> run() && {
+  Result<Discovery> run() && {
     Strings labels = source_.labels;
     std::erase_if(labels, [](const std::string& label) { return label.contains(','); });  // GitHub would split it
     TRY(const auto entries,
@@ -86,6 +93,10 @@ class GitHubPoll {
                                                {"labels", join(labels, ",")},
                                                {"assignee", source_.assignee},
                                                {"creator", source_.author}}));
+    if (!entries.empty() && trust_.allowed.empty() && !trust_.allows_strangers) {
+      TRY(const Json described, github_.find(path_));
+      trust_.is_private = true_at(described, "private");
+    }
     Items items;
     std::set<std::int64_t> seen;  // a list that changes between pages repeats entries
     for (const Json& entry : entries) {
@@ -95,7 +106,7 @@ class GitHubPoll {
       TRY(auto item, std::move(examined));
       if (item) items.push_back(*std::move(item));
     }
-    return items;
+    return Discovery{std::move(items), {std::move(objections_), people_.permissions_known()}};
   }
 
  private:
@@ -110,11 +121,41 @@ class GitHubPoll {
            (!source_.draft || *source_.draft == true_at(entry, "draft"));
   }
 
-  Result<std::vector<Json>> thread(const char* collection, const Item& item, const char* part) {
-    return github_.list(fmt::format("{}/{}/{}/{}", path_, collection, item.number, part), {}, WebApi::Pages::Last);
+  using Entries = std::vector<Json>;
+
+  /// What people have written about one item.
+  struct Discussion {
+    Entries comments;
+    Entries inline_comments;
+    Entries reviews;
+
+    std::vector<Remark> remarks() const {
+      std::vector<Remark> all;
+      for (const Json& comment : comments) all.push_back(remark_of(comment, "created_at"));
+      for (const Json& comment : inline_comments) all.push_back(remark_of(comment, "created_at"));
+      for (const Json& review : reviews) all.push_back(remark_of(review, "submitted_at"));
+      return all;
+    }
+  };
+
+  Result<Entries> thread(const char* collection, const Item& item, const char* part) {
+    TRY(Entries entries,
+        github_.list(fmt::format("{}/{}/{}/{}", path_, collection, item.number, part), {}, WebApi::Pages::Last));
+    std::erase_if(entries, [](const Json& entry) { return is_status_comment(text_at(entry, "body")); });
+    return entries;
   }
 
-  /// Nothing if its reviews or comments rule it out.
+  /// The entries whose authors pass that test of `Trust`.
+  Result<Entries> by_those_it(Result<bool> (Trust::*regards)(const Actor&) const, const Entries& entries) const {
+    Entries kept;
+    for (const Json& entry : entries) {
+      TRY(const bool counts, (trust_.*regards)(Actor::author_of(entry)));
+      if (counts) kept.push_back(entry);
+    }
+    return kept;
+  }
+
+  /// Nothing if its files, reviews or comments rule it out, or no one who is trusted has asked for it.
   Result<std::optional<Item>> examine(const Json& entry) {
     const bool is_pull_request = source_.pull_requests || entry.contains("pull_request");
     const bool from_fork = is_from_fork(entry, own_fork_);
@@ -127,80 +168,63 @@ class GitHubPoll {
               .kind = is_pull_request ? "PR" : "Issue",
               .labels = label_names(entry),
               .branch = from_fork ? pull_ref(integer_at(entry, "number")) : text_at(entry, "head", "ref")};
-    std::vector<Json> conversation;
-    std::vector<Json> inline_comments;
-    std::vector<Json> reviews;
     if (!source_.files.empty()) {
       TRY(const Strings files, changed_files(github_, repository_, item.number));
       if (!source_.files.pass(files)) return std::nullopt;
     }
+    Discussion discussion;
     if (source_.pull_requests) {
-      TRY(reviews, thread("pulls", item, "reviews"));
-      const ReviewVerdict verdict = verdict_of(reviews, head);
+      TRY(discussion.reviews, thread("pulls", item, "reviews"));
+      TRY(const Entries binding, by_those_it(&Trust::obeys, discussion.reviews));
+      const ReviewVerdict verdict = verdict_of(binding, head);
       if (!source_.review_state.empty() && verdict.state != source_.review_state) return std::nullopt;
       if (!source_.review_state.empty()) item.triggered = verdict.time;
-      TRY(inline_comments, thread("pulls", item, "comments"));
       item.review_state = verdict.state;
-      item.review_comments = review_comments_on(inline_comments, reviews, head);
+      TRY(discussion.inline_comments, thread("pulls", item, "comments"));
     }
     if (at(entry, "comments") != 0) {
-      TRY(conversation, thread("issues", item, "comments"));
+      TRY(discussion.comments, thread("issues", item, "comments"));
     }
 
-    Strings bodies;
-    std::vector<Remark> remarks;
-    for (const Json& comment : conversation)
-      bodies.push_back(remarks.emplace_back(remark_of(comment, "created_at")).body);
-    for (const Json& comment : inline_comments) remarks.push_back(remark_of(comment, "created_at"));
-    for (const Json& review : reviews) remarks.push_back(remark_of(review, "submitted_at"));
-    TRY(const Ruling ruling, rule_on(source_.policy, remark_of(entry, "created_at"), remarks,
-                                     [&](const std::string& login) { return may_command(lowercase(trim(login))); }));
-    if (!ruling.included) return std::nullopt;
-    item.comments = join_comments(std::move(bodies), Keep::Newest);
+    TRY(const Ruling ruling, rule_on(source_.policy, remark_of(entry, "created_at"), discussion.remarks(), trust_));
+    if (ruling.choice == Ruling::Choice::Excluded) return std::nullopt;
+    TRY(auto objection, vet(entry, is_pull_request, ruling));
+    if (objection) {
+      objections_.push_back(*std::move(objection));
+      return std::nullopt;
+    }
+    TRY_VOID(quote(discussion, head, item));
     item.triggered = std::max(item.triggered, ruling.triggered);
-    // A trigger does not speak for what is pushed after it.
-    const auto pushed = parse_time(text_at(entry, "head", "repo", "pushed_at"));
-    const bool vouched = ruling.vouched && (!ruling.triggered || ruling.triggered >= pushed);
-    item.subject = Subject{.number = item.number,
-                           .is_pull_request = is_pull_request,
-                           .sha = head,
-                           .trusted = vouched || (source_.pull_requests && !from_fork)};
+    TRY(const bool trusted, source_.pull_requests && !from_fork ? true : vouches_for_code(entry, ruling));
+    item.subject = Subject{.number = item.number, .is_pull_request = is_pull_request, .sha = head, .trusted = trusted};
     return item;
   }
 
-  Result<bool> may_command(const std::string& login) {
-    if (const auto known = authorised_.find(login); known != authorised_.end()) return known->second;
-    TRY(const bool allowed, look_up(login));
-    return authorised_[login] = allowed;
+  Result<std::optional<std::string>> vet(const Json& entry, bool is_pull_request, const Ruling& ruling) {
+    const std::int64_t number = integer_at(entry, "number");
+    if (ruling.choice == Ruling::Choice::AskedByStranger) return unvouched(number);
+    return objection_to(Candidate{number, Actor::author_of(entry), source_.labels, ruling.triggered,
+                                  history_of(github_, repository_, entry, is_pull_request)},
+                        trust_);
   }
 
-  Result<bool> look_up(const std::string& login) {
-    const CommentPolicy& policy = source_.policy;
-    if (!policy.restricts()) return true;
-    if (login.empty()) return false;
-    if (std::ranges::contains(policy.allowed_users, login)) return true;
-
-    Result<bool> verdict = false;  // a check that fails matters only if no other says yes
-    if (!policy.minimum_permission.empty()) {
-      const auto found = github_.find(fmt::format("{}/collaborators/{}/permission", path_, url_escape(login)));
-      if (found && reaches(*found, policy.minimum_permission)) return true;
-      if (!found) verdict = found.error();
-    }
-    for (const std::string& team : policy.allowed_teams) {
-      const Strings parts = split(team, '/');
-      const auto found = github_.find(fmt::format("/orgs/{}/teams/{}/memberships/{}", url_escape(parts[0]),
-                                                  url_escape(parts[1]), url_escape(login)));
-      if (found && text_at(*found, "state") == "active") return true;
-      if (!found) verdict = found.error();
-    }
-    return verdict;
+  /// Gives the item the part of its discussion that may go into a prompt.
+  Result<> quote(const Discussion& discussion, const std::string& head, Item& item) const {
+    TRY(const Entries comments, by_those_it(&Trust::hears, discussion.comments));
+    TRY(const Entries inline_comments, by_those_it(&Trust::hears, discussion.inline_comments));
+    TRY(const Entries reviews, by_those_it(&Trust::hears, discussion.reviews));
+    Strings bodies;
+    for (const Json& comment : comments) bodies.push_back(text_at(comment, "body"));
+    item.comments = join_comments(std::move(bodies), Keep::Newest);
+    item.review_comments = review_comments_on(inline_comments, reviews, head);
+    return {};
   }
 
-  static bool reaches(const Json& collaborator, const std::string& minimum) {
-    auto level = std::ranges::find(permission_levels, text_at(collaborator, "role_name"));
-    if (level == permission_levels.end())
-      level = std::ranges::find(permission_levels, text_at(collaborator, "permission"));
-    return level != permission_levels.end() && level >= std::ranges::find(permission_levels, minimum);
+  /// A trigger does not speak for what is pushed after it.
+  Result<bool> vouches_for_code(const Json& entry, const Ruling& ruling) const {
+    const auto pushed = parse_time(text_at(entry, "head", "repo", "pushed_at"));
+    if (!ruling.triggered_by || (ruling.triggered && ruling.triggered < pushed)) return false;
+    return trust_.trusts(*ruling.triggered_by);
   }
 
   WebApi& github_;
@@ -208,7 +232,9 @@ class GitHubPoll {
   std::string path_;
   const GitHubSource& source_;
   std::string own_fork_;
-  std::map<std::string, bool> authorised_;
+  People people_;
+  Trust trust_;
+  Strings objections_;
 };
 
 }  // namespace
@@ -242,8 +268,8 @@ Result<Strings> changed_files(WebApi& github, const Repository& repository, std:
   return paths;
 }
 
-Result<Items> discover_on_github(WebApi& github, const Repository& repository, const GitHubSource& source,
-                                 const std::string& own_fork) {
+Result<Discovery> discover_on_github(WebApi& github, const Repository& repository, const GitHubSource& source,
+                                     const std::string& own_fork) {
   return GitHubPoll(github, repository, source, own_fork).run();
 }
 

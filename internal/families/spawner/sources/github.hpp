@@ -18,9 +18,15 @@ std::string repository_path(const Repository& repository);
 /// The paths that a pull request changes, up to the 3,000 that GitHub lists.
 Result<Strings> changed_files(WebApi& github, const Repository& repository, std::int64_t number);
 
-/// The issues or pull requests that pass all of the source's filters, in GitHub's order.
+struct Discovery {
+  Items items;
+  Vetting vetting;
+};
+
+/// The issues or pull requests that pass all of the source's filters, in GitHub's order. They hold no text of a
+/// stranger's that no one has vouched for.
 /// `own_fork` is the Workspace's "owner/name", if that is another repository: its branches are no stranger's.
-Result<Items> discover_on_github(WebApi& github, const Repository& repository, const GitHubSource& source,
-                                 const std::string& own_fork = "");
+Result<Discovery> discover_on_github(WebApi& github, const Repository& repository, const GitHubSource& source,
+                                     const std::string& own_fork = "");
 
 }  // namespace trimtab::spawner

@@ -23,6 +23,21 @@ Json Item::variables() const {
   return all;
 }
 
+Json with_common_variables(Json variables, std::string_view trigger_type, Timestamp time) {
+  variables.emplace("TriggerType", trigger_type);
+  variables.emplace("TriggerTime", format_time(time));
+  variables.emplace("ChangedFiles", Json::array());
+  // clang-format off
+  for (const char* name : {
+      "Action", "Body", "Branch", "CheckApp", "CheckName", "CheckRunURL", "CommentBody", "CommentURL", "Comments",
+      "Conclusion", "Event", "HeadSHA", "IssueID", "Labels", "Number", "Payload", "Ref", "RefType", "Repository",
+      "RepositoryName", "RepositoryOwner", "ReviewComments", "ReviewState", "Schedule", "Sender", "State", "Tag",
+      "Time", "Type", "URL"})
+    variables.emplace(name, "");
+  // clang-format on
+  return variables;
+}
+
 Item tick_item(const CronSource& source, Timestamp tick) {
   const std::string time = format_time(tick);
   std::string id = time.substr(0, std::string_view("2000-01-01T00:00").size());

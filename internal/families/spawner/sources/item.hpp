@@ -36,6 +36,15 @@ struct Item {
 
 using Items = std::vector<Item>;
 
+/// Adds what every source gives: `TriggerType`, `TriggerTime`, and as empty each variable of the other sources.
+Json with_common_variables(Json variables, std::string_view trigger_type, Timestamp time);
+
+/// Those that a Task's name may be made of. One that changed with each poll would spawn its item each time.
+inline Json lasting_variables(Json variables) {
+  variables.erase("TriggerTime");
+  return variables;
+}
+
 Item tick_item(const CronSource& source, Timestamp tick);
 
 enum class Keep : std::uint8_t { Oldest, Newest };

@@ -7,6 +7,9 @@
 namespace trimtab::spawner {
 namespace {
 
+/// Followed by the id of a site.
+constexpr std::string_view gateway_path = "/ex/jira/";
+
 /// Where the last ORDER BY outside quotes begins; the end of the text if there is none.
 std::size_t ordering_in(const std::string& jql) {
   const std::string text = lowercase(jql);
@@ -70,7 +73,7 @@ bool is_served_as_anonymous(const HttpResponse& reply) {
          (reply.header("x-ausername") == "anonymous" && reply.ok() && environment_variable("JIRA_TOKEN"));
 }
 
-Item jira_item(const Json& issue, Strings comments, const JiraSource& source) {
+Item jira_item(const Json& issue, Strings comments, const std::string& site) {
   const std::string key = text_at(issue, "key");
   const Json& fields = at(issue, "fields");
   const std::string kind = text_at(fields, "issuetype", "name");
@@ -78,10 +81,42 @@ Item jira_item(const Json& issue, Strings comments, const JiraSource& source) {
           .number = parse_integer(key.substr(key.find('-') + 1)).value_or(0),
           .title = text_at(fields, "summary"),
           .body = flattened(at(fields, "description")),
-          .url = source.base_url + "/browse/" + url_escape(key),
+          .url = site + "/browse/" + url_escape(key),
           .kind = kind.empty() ? "Issue" : kind,
           .labels = strings_of(at(fields, "labels")),
           .comments = join_comments(std::move(comments), Keep::Oldest)};
+}
+
+Result<Items> search_jira(WebApi& jira, const JiraSource& source, const std::string& site) {
+  TextMap parameters{{"jql", jira_query(source)},
+                     {"maxResults", std::to_string(WebApi::page_size)},
+                     {"fields", "summary,description,status,labels,comment,issuetype"}};
+  Items items;
+  std::int64_t read = 0;
+  bool cloud = true;
+  for (std::size_t pages = 0; pages < WebApi::max_pages; ++pages) {
+    Result<Json> page;
+    if (cloud) page = jira.get("/rest/api/2/search/jql" + query_string(parameters));
+    cloud = cloud && (page || page.error().http_status != 404);
+    if (!cloud) {
+      parameters.erase("nextPageToken");
+      parameters["startAt"] = std::to_string(read);
+      page = jira.get("/rest/api/2/search" + query_string(parameters));
+    }
+    if (!page) return page.error();
+    const Json& issues = at(*page, "issues");
+    if (!issues.is_array()) return Error{"BadReply", "Jira sent no list of issues"};
+    read += std::ssize(issues);
+    for (const Json& issue : issues) {
+      TRY(Strings comments, jira_comments(jira, issue));
+      items.push_back(jira_item(issue, std::move(comments), site));
+    }
+    parameters["nextPageToken"] = text_at(*page, "nextPageToken");
+    if (cloud ? true_at(*page, "isLast") || parameters["nextPageToken"].empty()
+              : issues.empty() || read >= integer_at(*page, "total"))
+      break;
+  }
+  return items;
 }
 
 }  // namespace
@@ -110,36 +145,41 @@ std::string jira_query(const JiraSource& source) {
   return query;
 }
 
-Result<Items> discover_in_jira(WebApi& jira, const JiraSource& source) {
-  TextMap parameters{{"jql", jira_query(source)},
-                     {"maxResults", std::to_string(WebApi::page_size)},
-                     {"fields", "summary,description,status,labels,comment,issuetype"}};
-  Items items;
-  std::int64_t read = 0;
-  bool cloud = true;
-  for (std::size_t pages = 0; pages < WebApi::max_pages; ++pages) {
-    Result<Json> page;
-    if (cloud) page = jira.get("/rest/api/2/search/jql" + query_string(parameters));
-    cloud = cloud && (page || page.error().http_status != 404);
-    if (!cloud) {
-      parameters.erase("nextPageToken");
-      parameters["startAt"] = std::to_string(read);
-      page = jira.get("/rest/api/2/search" + query_string(parameters));
-    }
-    if (!page) return page.error();
-    const Json& issues = at(*page, "issues");
-    if (!issues.is_array()) return Error{"BadReply", "Jira sent no list of issues"};
-    read += std::ssize(issues);
-    for (const Json& issue : issues) {
-      TRY(Strings comments, jira_comments(jira, issue));
-      items.push_back(jira_item(issue, std::move(comments), source));
-    }
-    parameters["nextPageToken"] = text_at(*page, "nextPageToken");
-    if (cloud ? true_at(*page, "isLast") || parameters["nextPageToken"].empty()
-              : issues.empty() || read >= integer_at(*page, "total"))
-      break;
-  }
-  return items;
+Result<JiraSite> JiraSite::open(WebApiOptions options, std::string gateway) {
+  TRY(WebApi api, WebApi::open(options));
+  if (gateway.empty() && parse_url(options.base_url).value_or(Url()).host.ends_with(".atlassian.net"))
+    gateway = atlassian_gateway;
+  return JiraSite(std::move(options), std::move(gateway), std::move(api));
+}
+
+Result<Items> JiraSite::discover(const JiraSource& source) {
+  api_.forget_unused();
+  const std::string site = browsed_url();
+  Result<Items> items = search_jira(api_, source, site);
+  if (items || !items.error().is(credentials_refused) || gateway_.empty()) return items;
+  auto scoped = open_at_gateway();
+  if (!scoped) return items;
+  TRY(Items found, search_jira(*scoped, source, site).during("at " + gateway_));
+  api_ = *std::move(scoped);
+  gateway_.clear();
+  return found;
+}
+
+Result<WebApi> JiraSite::open_at_gateway() const {
+  WebApiOptions anonymous = options_;
+  anonymous.authorization = [] { return std::string(); };
+  anonymous.is_failed_login = nullptr;
+  TRY(WebApi site, WebApi::open(std::move(anonymous)));
+  TRY(const Json tenant, site.get("/_edge/tenant_info"));
+  WebApiOptions scoped = options_;
+  scoped.base_url = fmt::format("{}{}{}", gateway_, gateway_path, url_escape(text_at(tenant, "cloudId")));
+  return WebApi::open(std::move(scoped));
+}
+
+std::string JiraSite::browsed_url() {
+  if (!options_.base_url.contains(gateway_path)) return options_.base_url;
+  const std::string site = text_at(api_.get("/rest/api/2/serverInfo").value_or(Json()), "baseUrl");
+  return site.empty() ? options_.base_url : site;
 }
 
 }  // namespace trimtab::spawner

@@ -14,16 +14,39 @@ std::string linear_issue_id(const Json& data) {
 
 /// A comment's payload does not carry the labels of its issue.
 Result<Strings> look_up_linear_labels(WebApi& linear, const std::string& issue) {
-  Json request;
-  request["query"] = "query($id: String!) { issue(id: $id) { labels(first: 250) { nodes { name } } } }";
-  request["variables"]["id"] = issue;
-  TRY(const Json reply, linear.write("POST", "/graphql", request));
-  // GraphQL refuses with 200.
-  if (const Json& errors = at(reply, "errors"); !errors.empty())
-    return Error{"Rejected", "Linear gave no labels: " + truncate(text_at(errors.front(), "message"), 300)};
+  TRY(const Json data, linear.query("query($id: String!) { issue(id: $id) { labels(first: 250) { nodes { name } } } }",
+                                    {{"id", issue}}));
   Strings names;
-  for (const Json& label : at(reply, "data", "issue", "labels", "nodes")) names.push_back(text_at(label, "name"));
+  for (const Json& label : at(data, "issue", "labels", "nodes")) names.push_back(text_at(label, "name"));
   return names;
+}
+
+/// An update names the earlier state and labels by their ids alone, so those that a payload shows are remembered.
+void note_linear_names(const Json& payload, TextMap& names) {
+  constexpr std::size_t most = 10'000;
+  if (names.size() >= most) names.clear();
+  const auto note = [&](const Json& named) {
+    if (named.contains("id")) names[text_at(named, "id")] = text_at(named, "name");
+  };
+  note(at(payload, "data", "state"));
+  for (const Json& label : at(payload, "data", "labels")) note(label);
+}
+
+/// Whether the filter's states and labels held already before this update. A name that is not known is taken to have
+/// kept it false.
+bool held_before(const Json& payload, const LinearSource::Filter& filter, const Strings& labels, const TextMap& names) {
+  const Json& earlier = at(payload, "updatedFrom");
+  if (!filter.states.empty() && earlier.contains("stateId")) {
+    const auto state = names.find(text_at(earlier, "stateId"));
+    if (state == names.end() || !has_name(filter.states, state->second)) return false;
+  }
+  if (!earlier.contains("labelIds")) return labels_match(labels, filter.labels, filter.exclude_labels);
+  Strings had;
+  for (const std::string& id : strings_of(at(earlier, "labelIds"))) {
+    if (names.contains(id)) had.push_back(names.at(id));
+    if (!names.contains(id) && !filter.exclude_labels.empty()) return false;
+  }
+  return labels_match(had, filter.labels, filter.exclude_labels);
 }
 
 }  // namespace
@@ -48,11 +71,23 @@ Result<LinearDelivery> LinearDelivery::of(std::string id, Json payload) {
   return LinearDelivery{std::move(id), std::move(event), std::move(payload), std::move(labels)};
 }
 
+Result<> LinearDelivery::check_fresh(Timestamp present) const {
+  const std::int64_t sent = integer_at(payload, "webhookTimestamp");
+  const std::int64_t received = present.time_since_epoch() / 1ms;
+  constexpr std::int64_t tolerance = 1min / 1ms;
+  if (sent >= received - tolerance && sent <= received + tolerance) return {};
+  return invalid("webhookTimestamp is missing, or not within a minute of the receiver's clock");
+}
+
 bool LinearDelivery::concerns(const LinearSource& source) const { return has_name(source.types, event); }
 
-Result<std::optional<Work>> LinearDelivery::work_for(const LinearSource& source, const Lookups& lookups) {
+Result<std::optional<Work>> LinearDelivery::work_for(const LinearSource& source, const Lookups& lookups,
+                                                     Vetting& /*vetting*/) {
+  note_linear_names(payload, *lookups.linear_names);
   if (source.filters.empty()) return Work{.variables = variables()};
   const Json& data = at(payload, "data");
+  // What belongs to an issue, such as a comment, has that one's labels as conditions.
+  const bool is_edit = payload.contains("updatedFrom") && linear_issue_id(data).empty();
   for (const LinearSource::Filter& filter : source.filters) {
     if ((!filter.type.empty() && !same_name(filter.type, event)) ||
         (!filter.action.empty() && !same_name(filter.action, text_at(payload, "action"))) ||
@@ -62,7 +97,10 @@ Result<std::optional<Work>> LinearDelivery::work_for(const LinearSource& source,
     if (tests_labels && !labels && lookups.linear != nullptr && !linear_issue_id(data).empty()) {
       TRY(labels, look_up_linear_labels(*lookups.linear, linear_issue_id(data)));
     }
-    if (labels_match(labels.value_or(Strings()), filter.labels, filter.exclude_labels))
+    const Strings present = labels.value_or(Strings());
+    const bool must_turn = is_edit && (tests_labels || !filter.states.empty());
+    if (labels_match(present, filter.labels, filter.exclude_labels) &&
+        !(must_turn && held_before(payload, filter, present, *lookups.linear_names)))
       return Work{.variables = variables()};
   }
   return std::nullopt;

@@ -18,10 +18,12 @@ struct LinearDelivery {
   Json payload;
 
   static Result<LinearDelivery> of(std::string id, Json payload);
+  /// Refuses one that was not sent within a minute of `present`, which may be a replay.
+  Result<> check_fresh(Timestamp present) const;
 
   bool concerns(const LinearSource& source) const;
   /// Nothing if the filters rule it out.
-  Result<std::optional<Work>> work_for(const LinearSource& source, const Lookups& lookups);
+  Result<std::optional<Work>> work_for(const LinearSource& source, const Lookups& lookups, Vetting& vetting);
   Json variables() const;
 
   std::optional<Strings> labels;  ///< Unset while neither the payload nor Linear has told them.

@@ -10,9 +10,4 @@ bool is_from_fork(const Json& pull, const std::string& own) {
   return head.empty() || (!same_name(head, text_at(pull, "base", "repo", "full_name")) && !same_name(head, own));
 }
 
-bool is_by_insider(const Json& remark) {
-  const std::string association = text_at(remark, "author_association");
-  return association == "OWNER" || association == "MEMBER" || association == "COLLABORATOR";
-}
-
 }  // namespace trimtab::spawner

@@ -15,7 +15,4 @@ inline std::string pull_ref(std::int64_t number) { return fmt::format("{}{}/head
 /// Whether its head is in neither its base repository nor `own`, an "owner/name". A fork may have been deleted.
 bool is_from_fork(const Json& pull, const std::string& own = "");
 
-/// Whether the author of a comment or review owns the repository, belongs to its organisation or was invited to it.
-bool is_by_insider(const Json& remark);
-
 }  // namespace trimtab::spawner

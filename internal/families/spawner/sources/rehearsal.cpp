@@ -22,7 +22,8 @@ void rehearse_template(const Field& field, const Json& variables) {
   const auto parsed = Template::parse(field.text());
   if (!parsed) return;  // decoding has said why
   const auto rendered = parsed->render(variables);
-  if (rendered || (variables.contains("Payload") && field.text().contains("Payload"))) return;  // it differs by event
+  if (rendered || (at(variables, "Payload").is_null() && field.text().contains("Payload")))
+    return;  // it differs by event
   if (rendered.error().is(missing_key))
     field.refuse(rendered.error().message);
   else
@@ -31,7 +32,7 @@ void rehearse_template(const Field& field, const Json& variables) {
 
 void rehearse_templates(const TaskSpawner& spawner, const Field& pattern) {
   Json variables = example_variables(spawner);
-  rehearse_template(pattern["nameTemplate"], variables);
+  rehearse_template(pattern["nameTemplate"], lasting_variables(variables));
   for (const Field& source : pattern["contextSources"].items()) {
     rehearse_template(source["http"]["url"], variables);
     rehearse_template(source["http"]["body"], variables);
@@ -45,9 +46,7 @@ void rehearse_templates(const TaskSpawner& spawner, const Field& pattern) {
   }
 }
 
-}  // namespace
-
-Json blank_variables(const TaskSpawner& spawner) {
+Json blank_source_variables(const TaskSpawner& spawner) {
   if (const auto* generic = std::get_if<GenericSource>(&spawner.source)) return GenericDelivery().variables(*generic);
   if (std::holds_alternative<LinearSource>(spawner.source)) return LinearDelivery().variables();
   if (!std::holds_alternative<WebhookSource>(spawner.source)) return Item().variables();
@@ -58,6 +57,12 @@ Json blank_variables(const TaskSpawner& spawner) {
   variables["Number"] = 0;
   variables["Payload"] = nullptr;
   return variables;
+}
+
+}  // namespace
+
+Json blank_variables(const TaskSpawner& spawner) {
+  return with_common_variables(blank_source_variables(spawner), "manual", wall_clock());
 }
 
 void check_spawner_spec(const Field& object) {

@@ -4,7 +4,7 @@
 
 namespace trimtab::spawner {
 
-/// Every variable that the spawner's source can give, but for `Context`, as empty text, 0, an empty list or null.
+/// The variables of a run by hand, but for `Context`. Those of the source are empty text, 0, an empty list or null.
 Json blank_variables(const TaskSpawner& spawner);
 
 /// Decodes a TaskSpawner, and finds what would otherwise show only with its first item: a misspelt variable in any

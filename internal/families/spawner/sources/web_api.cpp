@@ -10,6 +10,9 @@ namespace {
 /// GitHub's limits last an hour at most, so a wrong header or clock cannot silence a spawner for longer.
 constexpr Duration longest_silence = 61min;
 
+/// More absences than this, such as a busy repository's strangers in a team, would spend the quota at each change.
+constexpr std::size_t most_asked_again = 50;
+
 void keep_members(Json& value, const std::set<std::string>& names) {
   if (value.is_object())
     std::erase_if(value.get_ref<Json::object_t&>(), [&](const auto& member) { return !names.contains(member.first); });
@@ -121,6 +124,26 @@ Result<Json> WebApi::write(const std::string& method, const std::string& target,
   return body_of(request, reply);
 }
 
+Result<Json> WebApi::query(std::string_view text, const Json& variables, const std::string& version) {
+  // GitHub Enterprise Server has it beside the REST API, and not below.
+  const std::string_view beside = base_.target.ends_with("/api/v3") ? "/v3" : "";
+  HttpRequest request{.method = "POST",
+                      .target = base_.target.substr(0, base_.target.size() - beside.size()) + "/graphql",
+                      .headers = {{"Content-Type", "application/json"}},
+                      .body = to_text({{"query", text}, {"variables", variables}})};
+  Stored& stored = stored_[request.body];
+  stored.used = true;
+  if (!version.empty() && stored.etag == version) return parse_json(stored.text);
+  TRY(const HttpResponse reply, exchange(request));
+  TRY(const Json body, body_of(request, reply));
+  // GraphQL refuses with 200.
+  if (const Json& errors = at(body, "errors"); !errors.empty())
+    return Error{query_rejected, fmt::format("{} refuses a query: {}", options_.service,
+                                             truncate(text_at(errors.front(), "message"), 300))};
+  stored = {.etag = version, .text = to_text(at(body, "data"))};
+  return at(body, "data");
+}
+
 void WebApi::forget_unused() {
   std::erase_if(stored_, [](const auto& entry) { return !entry.second.used; });
   for (auto& [target, stored] : stored_) stored.used = false;
@@ -140,7 +163,7 @@ Result<WebApi::Page> WebApi::read(const std::string& target) {
   }
   stored.moved_to.clear();
   TRY(Json body, body_of(request, reply));
-  absent_.clear();
+  if (!stored.etag.empty() && absent_.size() <= most_asked_again) absent_.clear();
   stored = {.etag = reply.header("etag"), .links = links, .moved_to = request.target == target ? "" : request.target};
   if (!stored.etag.empty()) stored.text = to_text(body);
   stored.text.shrink_to_fit();

@@ -12,6 +12,7 @@
 namespace trimtab::spawner {
 
 inline constexpr Reason credentials_refused{"Unauthorized"};
+inline constexpr Reason query_rejected{"Rejected"};
 
 /// A client for a service outside the cluster, through the proxy that the environment names.
 std::unique_ptr<HttpClient> outside_client(const Url& origin);
@@ -47,11 +48,16 @@ class WebApi {
   static Result<WebApi> open(WebApiOptions options);
 
   Result<Json> get(const std::string& target);
-  /// Null for a 404. That answer has no ETag, so it stands for an hour or until another read brings something new.
+  /// Null for a 404. That answer has no ETag, so it stands for an hour or, while there are few, until another read
+  /// shows a change.
   Result<Json> find(const std::string& target);
   /// The entries of a list that is paged by `Link` headers.
   Result<std::vector<Json>> list(const std::string& path, TextMap parameters = {}, Pages pages = Pages::First);
   Result<Json> write(const std::string& method, const std::string& target, const Json& body);
+  /// The `data` of a GraphQL query. That has no ETag, so an answer is kept for as long as a `version` stays the same.
+  Result<Json> query(std::string_view text, const Json& variables, const std::string& version = "");
+
+  bool has_credentials() const { return options_.authorization() != std::string(); }
 
   /// Drops the stored replies that no read has used since the last call.
   void forget_unused();

@@ -24,4 +24,10 @@ struct Work {
   std::optional<Subject> subject;
 };
 
+/// What a source has to tell its TaskSpawner about whom it has trusted.
+struct Vetting {
+  Strings objections;                     ///< One for each thing that it has skipped.
+  std::optional<bool> permissions_known;  ///< Nothing if it has not had to ask.
+};
+
 }  // namespace trimtab::spawner
