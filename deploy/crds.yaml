@@ -1412,10 +1412,11 @@ spec:
                   - type
                   type: object
                   x-kubernetes-validations:
-                  - message: a server of type stdio needs command, and any other needs
-                      url
-                    rule: 'self.type == ''stdio'' ? has(self.command) && self.command
-                      != '''' : has(self.url) && self.url != '''''
+                  - message: command is required when type is stdio
+                    rule: self.type != 'stdio' || (has(self.command) && self.command
+                      != '')
+                  - message: url is required when type is http or sse
+                    rule: self.type == 'stdio' || (has(self.url) && self.url != '')
                 type: array
               plugins:
                 description: Skills and sub-agents, given in place.
@@ -1552,10 +1553,11 @@ spec:
                   - type
                   type: object
                   x-kubernetes-validations:
-                  - message: a server of type stdio needs command, and any other needs
-                      url
-                    rule: 'self.type == ''stdio'' ? has(self.command) && self.command
-                      != '''' : has(self.url) && self.url != '''''
+                  - message: command is required when type is stdio
+                    rule: self.type != 'stdio' || (has(self.command) && self.command
+                      != '')
+                  - message: url is required when type is http or sse
+                    rule: self.type == 'stdio' || (has(self.url) && self.url != '')
                 type: array
               plugins:
                 description: Skills and sub-agents, given in place.
@@ -1649,6 +1651,12 @@ spec:
     - jsonPath: .status.used.costUSD
       name: Used
       type: string
+    - jsonPath: .status.finishedTasks
+      name: Finished
+      type: integer
+    - jsonPath: .status.runningTasks
+      name: Running
+      type: integer
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: State
       type: string
@@ -1664,7 +1672,8 @@ spec:
           spec:
             properties:
               maxCostUSD:
-                description: Dollars, such as 20 or "2.50".
+                description: Dollars, such as 20 or "2.50". Only claude-code reports
+                  cost, so other agents need one of the other limits.
                 pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                 x-kubernetes-int-or-string: true
               maxInputTokens:
@@ -1672,6 +1681,11 @@ spec:
                 minimum: 0
                 type: integer
               maxOutputTokens:
+                format: int64
+                minimum: 0
+                type: integer
+              maxTasks:
+                description: Runs of an agent, however they end.
                 format: int64
                 minimum: 0
                 type: integer
@@ -1724,9 +1738,13 @@ spec:
             - period
             type: object
             x-kubernetes-validations:
-            - message: give at least one of maxCostUSD, maxInputTokens and maxOutputTokens
+            - message: give at least one of maxCostUSD, maxInputTokens, maxOutputTokens
+                and maxTasks
               rule: has(self.maxCostUSD) || has(self.maxInputTokens) || has(self.maxOutputTokens)
+                || has(self.maxTasks)
           status:
+            default:
+              observedGeneration: -1
             properties:
               conditions:
                 items:
@@ -1769,7 +1787,15 @@ spec:
               currentPeriodStart:
                 format: date-time
                 type: string
+              finishedTasks:
+                description: In this period.
+                format: int64
+                type: integer
               observedGeneration:
+                format: int64
+                type: integer
+              runningTasks:
+                description: Each counts by an estimate.
                 format: int64
                 type: integer
               used:
@@ -1831,8 +1857,8 @@ spec:
     name: v1alpha2
     schema:
       openAPIV3Schema:
-        description: What a finished Task has spent. It has the Task's labels, outlives
-          it, and counts against TaskBudgets.
+        description: One run of an agent, and what it has spent. It has the Task's
+          labels, outlives it, and counts against TaskBudgets.
         properties:
           spec:
             properties:
@@ -1880,12 +1906,15 @@ spec:
                 type: object
             required:
             - taskRef
+            - completionTime
             type: object
             x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-validations:
             - message: a TaskRecord's spec is immutable
               rule: self == oldSelf
           status:
+            default:
+              observedGeneration: -1
             properties:
               conditions:
                 items:
@@ -2103,7 +2132,8 @@ spec:
                 description: Settings of the Task's pod.
                 properties:
                   activeDeadlineSeconds:
-                    description: The Task fails if its Job takes longer.
+                    description: The Task fails if its Job takes longer. Unset means
+                      six hours.
                     format: int64
                     minimum: 1
                     type: integer
@@ -2321,8 +2351,8 @@ spec:
                   .Deps.
                 type: string
               ttlSecondsAfterFinished:
-                description: A finished Task is deleted after this long. Unset keeps
-                  it.
+                description: A finished Task is deleted after this long; only its
+                  Job, if it is cancelled or kept in Git. Unset keeps both.
                 format: int32
                 minimum: 0
                 type: integer
@@ -2394,7 +2424,8 @@ spec:
                     description: Settings of the Task's pod.
                     properties:
                       activeDeadlineSeconds:
-                        description: The Task fails if its Job takes longer.
+                        description: The Task fails if its Job takes longer. Unset
+                          means six hours.
                         format: int64
                         minimum: 1
                         type: integer
@@ -2660,7 +2691,12 @@ spec:
             - message: give agentConfigRef or agentConfigRefs, not both
               rule: '!(has(self.agentConfigRef) && has(self.agentConfigRefs))'
           status:
+            default:
+              observedGeneration: -1
             properties:
+              blockedBy:
+                description: The TaskBudget in whose line it waits.
+                type: string
               completionTime:
                 format: date-time
                 type: string
@@ -2699,6 +2735,9 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              expired:
+                description: Its TTL has taken its Job, and has spared the Task.
+                type: boolean
               jobName:
                 type: string
               message:
@@ -2904,7 +2943,8 @@ spec:
                 description: Settings of the Task's pod.
                 properties:
                   activeDeadlineSeconds:
-                    description: The Task fails if its Job takes longer.
+                    description: The Task fails if its Job takes longer. Unset means
+                      six hours.
                     format: int64
                     minimum: 1
                     type: integer
@@ -3122,8 +3162,8 @@ spec:
                   .Deps.
                 type: string
               ttlSecondsAfterFinished:
-                description: A finished Task is deleted after this long. Unset keeps
-                  it.
+                description: A finished Task is deleted after this long; only its
+                  Job, if it is cancelled or kept in Git. Unset keeps both.
                 format: int32
                 minimum: 0
                 type: integer
@@ -3195,7 +3235,8 @@ spec:
                     description: Settings of the Task's pod.
                     properties:
                       activeDeadlineSeconds:
-                        description: The Task fails if its Job takes longer.
+                        description: The Task fails if its Job takes longer. Unset
+                          means six hours.
                         format: int64
                         minimum: 1
                         type: integer
@@ -3461,7 +3502,12 @@ spec:
             - message: give agentConfigRef or agentConfigRefs, not both
               rule: '!(has(self.agentConfigRef) && has(self.agentConfigRefs))'
           status:
+            default:
+              observedGeneration: -1
             properties:
+              blockedBy:
+                description: The TaskBudget in whose line it waits.
+                type: string
               completionTime:
                 format: date-time
                 type: string
@@ -3500,6 +3546,9 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              expired:
+                description: Its TTL has taken its Job, and has spared the Task.
+                type: boolean
               jobName:
                 type: string
               message:
@@ -3663,7 +3712,8 @@ spec:
                 type: string
               suspend:
                 default: false
-                description: Creates no Tasks. Those that exist go on.
+                description: Creates no Tasks, and starts none that wait. Those that
+                  run go on.
                 type: boolean
               taskTemplate:
                 description: What each Task looks like.
@@ -3912,7 +3962,8 @@ spec:
                     description: Settings of the Task's pod.
                     properties:
                       activeDeadlineSeconds:
-                        description: The Task fails if its Job takes longer.
+                        description: The Task fails if its Job takes longer. Unset
+                          means six hours.
                         format: int64
                         minimum: 1
                         type: integer
@@ -4129,8 +4180,8 @@ spec:
                     description: A Go template of the prompt. Empty for the title.
                     type: string
                   ttlSecondsAfterFinished:
-                    description: A finished Task is deleted after this long. Unset
-                      keeps it.
+                    description: A finished Task is deleted after this long; only
+                      its Job, if it is cancelled or kept in Git. Unset keeps both.
                     format: int32
                     minimum: 0
                     type: integer
@@ -4203,7 +4254,8 @@ spec:
                         description: Settings of the Task's pod.
                         properties:
                           activeDeadlineSeconds:
-                            description: The Task fails if its Job takes longer.
+                            description: The Task fails if its Job takes longer. Unset
+                              means six hours.
                             format: int64
                             minimum: 1
                             type: integer
@@ -4485,9 +4537,9 @@ spec:
                         description: The login of who opened it.
                         type: string
                       commentPolicy:
-                        description: Commands in comments, and who may give them.
-                          Any one of the three grants is enough; with none, anyone
-                          may.
+                        description: Commands in comments, and who is trusted. Any
+                          one of the three grants is enough; with none, it is those
+                          with write access, and on a private repository everyone.
                         properties:
                           allowedTeams:
                             description: Each as org/team-slug.
@@ -4496,6 +4548,7 @@ spec:
                               type: string
                             type: array
                           allowedUsers:
+                            description: Logins. A bot is trusted only if it is here.
                             items:
                               type: string
                             type: array
@@ -4609,9 +4662,9 @@ spec:
                         description: The login of who opened it.
                         type: string
                       commentPolicy:
-                        description: Commands in comments, and who may give them.
-                          Any one of the three grants is enough; with none, anyone
-                          may.
+                        description: Commands in comments, and who is trusted. Any
+                          one of the three grants is enough; with none, it is those
+                          with write access, and on a private repository everyone.
                         properties:
                           allowedTeams:
                             description: Each as org/team-slug.
@@ -4620,6 +4673,7 @@ spec:
                               type: string
                             type: array
                           allowedUsers:
+                            description: Logins. A bot is trusted only if it is here.
                             items:
                               type: string
                             type: array
@@ -4763,8 +4817,21 @@ spec:
                           properties:
                             action:
                               type: string
+                            allowedTeams:
+                              description: Each as org/team-slug.
+                              items:
+                                pattern: ^[^/]+/[^/]+$
+                                type: string
+                              type: array
+                            allowedUsers:
+                              description: Logins. A bot is trusted only if it is
+                                here.
+                              items:
+                                type: string
+                              type: array
                             author:
-                              description: The sender's login.
+                              description: The login of the sender, who is thereby
+                                trusted.
                               type: string
                             bodyContains:
                               description: In the comment or review if there is one,
@@ -4838,6 +4905,14 @@ spec:
                               items:
                                 type: string
                               type: array
+                            minimumPermission:
+                              enum:
+                              - read
+                              - triage
+                              - write
+                              - maintain
+                              - admin
+                              type: string
                             state:
                               type: string
                             tag:
@@ -5061,10 +5136,29 @@ spec:
                 != (has(self.taskTemplate.credentials) || (has(self.taskTemplate.worker)
                 && has(self.taskTemplate.worker.credentials)))
           status:
+            default:
+              observedGeneration: -1
             properties:
               activeTasks:
                 format: int64
                 type: integer
+              attempts:
+                additionalProperties:
+                  properties:
+                    ended:
+                      format: date-time
+                      type: string
+                    failures:
+                      description: Runs in a row that were not seen to succeed.
+                      format: int64
+                      type: integer
+                    gone:
+                      format: date-time
+                      type: string
+                  type: object
+                description: By the name of its Task, what decides when a polled item
+                  may start again.
+                type: object
               conditions:
                 items:
                   properties:
@@ -5120,8 +5214,16 @@ spec:
               phase:
                 description: Pending, Running, Suspended or Failed.
                 type: string
+              receiverTime:
+                description: When a receiver last said that it serves this.
+                format: date-time
+                type: string
               totalDiscovered:
                 description: Items that the last cycle found.
+                format: int64
+                type: integer
+              totalDropped:
+                description: Deliveries that came at a limit or during a suspension.
                 format: int64
                 type: integer
               totalTasksCreated:
@@ -5217,7 +5319,8 @@ spec:
                 type: string
               suspend:
                 default: false
-                description: Creates no Tasks. Those that exist go on.
+                description: Creates no Tasks, and starts none that wait. Those that
+                  run go on.
                 type: boolean
               taskTemplate:
                 description: What each Task looks like.
@@ -5466,7 +5569,8 @@ spec:
                     description: Settings of the Task's pod.
                     properties:
                       activeDeadlineSeconds:
-                        description: The Task fails if its Job takes longer.
+                        description: The Task fails if its Job takes longer. Unset
+                          means six hours.
                         format: int64
                         minimum: 1
                         type: integer
@@ -5683,8 +5787,8 @@ spec:
                     description: A Go template of the prompt. Empty for the title.
                     type: string
                   ttlSecondsAfterFinished:
-                    description: A finished Task is deleted after this long. Unset
-                      keeps it.
+                    description: A finished Task is deleted after this long; only
+                      its Job, if it is cancelled or kept in Git. Unset keeps both.
                     format: int32
                     minimum: 0
                     type: integer
@@ -5757,7 +5861,8 @@ spec:
                         description: Settings of the Task's pod.
                         properties:
                           activeDeadlineSeconds:
-                            description: The Task fails if its Job takes longer.
+                            description: The Task fails if its Job takes longer. Unset
+                              means six hours.
                             format: int64
                             minimum: 1
                             type: integer
@@ -6039,9 +6144,9 @@ spec:
                         description: The login of who opened it.
                         type: string
                       commentPolicy:
-                        description: Commands in comments, and who may give them.
-                          Any one of the three grants is enough; with none, anyone
-                          may.
+                        description: Commands in comments, and who is trusted. Any
+                          one of the three grants is enough; with none, it is those
+                          with write access, and on a private repository everyone.
                         properties:
                           allowedTeams:
                             description: Each as org/team-slug.
@@ -6050,6 +6155,7 @@ spec:
                               type: string
                             type: array
                           allowedUsers:
+                            description: Logins. A bot is trusted only if it is here.
                             items:
                               type: string
                             type: array
@@ -6163,9 +6269,9 @@ spec:
                         description: The login of who opened it.
                         type: string
                       commentPolicy:
-                        description: Commands in comments, and who may give them.
-                          Any one of the three grants is enough; with none, anyone
-                          may.
+                        description: Commands in comments, and who is trusted. Any
+                          one of the three grants is enough; with none, it is those
+                          with write access, and on a private repository everyone.
                         properties:
                           allowedTeams:
                             description: Each as org/team-slug.
@@ -6174,6 +6280,7 @@ spec:
                               type: string
                             type: array
                           allowedUsers:
+                            description: Logins. A bot is trusted only if it is here.
                             items:
                               type: string
                             type: array
@@ -6317,8 +6424,21 @@ spec:
                           properties:
                             action:
                               type: string
+                            allowedTeams:
+                              description: Each as org/team-slug.
+                              items:
+                                pattern: ^[^/]+/[^/]+$
+                                type: string
+                              type: array
+                            allowedUsers:
+                              description: Logins. A bot is trusted only if it is
+                                here.
+                              items:
+                                type: string
+                              type: array
                             author:
-                              description: The sender's login.
+                              description: The login of the sender, who is thereby
+                                trusted.
                               type: string
                             bodyContains:
                               description: In the comment or review if there is one,
@@ -6392,6 +6512,14 @@ spec:
                               items:
                                 type: string
                               type: array
+                            minimumPermission:
+                              enum:
+                              - read
+                              - triage
+                              - write
+                              - maintain
+                              - admin
+                              type: string
                             state:
                               type: string
                             tag:
@@ -6615,10 +6743,29 @@ spec:
                 != (has(self.taskTemplate.credentials) || (has(self.taskTemplate.worker)
                 && has(self.taskTemplate.worker.credentials)))
           status:
+            default:
+              observedGeneration: -1
             properties:
               activeTasks:
                 format: int64
                 type: integer
+              attempts:
+                additionalProperties:
+                  properties:
+                    ended:
+                      format: date-time
+                      type: string
+                    failures:
+                      description: Runs in a row that were not seen to succeed.
+                      format: int64
+                      type: integer
+                    gone:
+                      format: date-time
+                      type: string
+                  type: object
+                description: By the name of its Task, what decides when a polled item
+                  may start again.
+                type: object
               conditions:
                 items:
                   properties:
@@ -6674,8 +6821,16 @@ spec:
               phase:
                 description: Pending, Running, Suspended or Failed.
                 type: string
+              receiverTime:
+                description: When a receiver last said that it serves this.
+                format: date-time
+                type: string
               totalDiscovered:
                 description: Items that the last cycle found.
+                format: int64
+                type: integer
+              totalDropped:
+                description: Deliveries that came at a limit or during a suspension.
                 format: int64
                 type: integer
               totalTasksCreated:

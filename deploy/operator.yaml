@@ -260,14 +260,6 @@ rules:
   - apiGroups:
     - ""
     resources:
-    - pods
-    verbs:
-    - get
-    - list
-    - watch
-  - apiGroups:
-    - ""
-    resources:
     - pods/log
     verbs:
     - get

@@ -21,6 +21,7 @@ daemon::Subcommand spawn();
 daemon::Subcommand receive();
 daemon::Subcommand task_run();
 daemon::Subcommand task_logs();
+daemon::Subcommand task_cancel();
 daemon::Subcommand refresh_token();
 daemon::Subcommand version();
 daemon::Subcommand manifests(const daemon::Families& families);

@@ -2,12 +2,15 @@
 
 #include "base/yaml.hpp"
 #include "families/spawner/api/kinds.hpp"
+#include "families/spawner/cli/cancel.hpp"
 #include "families/spawner/cli/logs.hpp"
 #include "families/spawner/cli/run.hpp"
 #include "subcommands.hpp"
 
 namespace trimtab::cmd {
 namespace {
+
+constexpr const char* task_manager = "trimtab-task";
 
 /// Where the Task is.
 struct TaskPlace {
@@ -32,8 +35,19 @@ struct TaskRunOptions : TaskPlace {
   bool dry_run = false;
 };
 
-struct TaskLogsOptions : TaskPlace {
-  std::string name;
+struct NamedTask : TaskPlace {
+  std::string name;  ///< With or without "task/".
+
+  Result<Json> read(const kube::Client& client) const {
+    const kube::Key key{namespace_for(client), name.substr(name.starts_with("task/") ? name.find('/') + 1 : 0)};
+    if (key.name.empty()) return invalid("name a Task");
+    TRY(auto task, client.get_served({spawner::tasks, key}));
+    if (!task) return Error{"NotFound", fmt::format("there is no Task {} in {}", key.name, key.ns)};
+    return *std::move(task);
+  }
+};
+
+struct TaskLogsOptions : NamedTask {
   spawner::LogOptions log;
 };
 
@@ -50,7 +64,7 @@ Result<int> run_task(const TaskRunOptions& options) {
     return print_task(std::move(task));
   }
   TRY(const kube::Client opened, kube::Client::open(options.cluster));
-  const kube::Client client = opened.with({.field_manager = "trimtab-task"});
+  const kube::Client client = opened.with({.field_manager = task_manager});
   const std::string ns = options.namespace_for(client);
   TRY(Json task,
       flags.from.empty() ? spawner::task_from_flags(flags, ns) : spawner::task_from_spawner(client, flags, ns));
@@ -63,13 +77,17 @@ Result<int> run_task(const TaskRunOptions& options) {
 }
 
 Result<int> print_task_log(const TaskLogsOptions& options) {
-  const std::string name = options.name.substr(options.name.starts_with("task/") ? options.name.find('/') + 1 : 0);
-  if (name.empty()) return invalid("name a Task");
   TRY(const kube::Client client, kube::Client::open(options.cluster));
-  const std::string ns = options.namespace_for(client);
-  TRY(const auto task, client.get_served({spawner::tasks, {ns, name}}));
-  if (!task) return Error{"NotFound", fmt::format("there is no Task {} in {}", name, ns)};
-  TRY_VOID(spawner::print_log(client, *task, options.log, {std::cout, std::cerr}));
+  TRY(const Json task, options.read(client));
+  TRY_VOID(spawner::print_log(client, task, options.log, {std::cout, std::cerr}));
+  return 0;
+}
+
+Result<int> cancel_named_task(const NamedTask& options) {
+  TRY(const kube::Client client, kube::Client::open(options.cluster));
+  TRY(const Json task, options.read(client));
+  TRY(const bool cancelled, spawner::cancel_task(client.with({.field_manager = task_manager}), task));
+  std::cout << "task/" << kube::key_of(task).name << (cancelled ? " cancelled\n" : " has finished already\n");
   return 0;
 }
 
@@ -92,7 +110,7 @@ daemon::Subcommand task_run() {
       {"--agent-config", &task.agent_configs, "AgentConfigs, merged in this order"},
       {"--depends-on", &task.depends_on, "Tasks that must succeed first"},
       {"--env", &task.variables, "NAME=VALUE for the agent. A comma is part of the value; for more, repeat the flag"},
-      {"--timeout", &task.timeout, "The Task fails if its Job takes longer; 0s is no limit"},
+      {"--timeout", &task.timeout, "The Task fails if its Job takes longer. Default: six hours"},
       {"--name", &task.name, "Default: a random one"},
       {"--from", &task.from, "taskspawner/NAME: start from its template, which the other flags override"},
       {"-f,--values", &task.values_file, "With --from: the template's variables, as YAML; - is standard input"},
@@ -111,6 +129,14 @@ daemon::Subcommand task_logs() {
   flags.append_range(options->flags());
   return {"task logs", "Wait for a Task's pod, and print what its agent says and does", flags,
           [options] { return print_task_log(*options); }, 2};
+}
+
+daemon::Subcommand task_cancel() {
+  const auto options = std::make_shared<NamedTask>();
+  std::vector<Flag> flags{{"name", &options->name, "The Task"}};
+  flags.append_range(options->flags());
+  return {"task cancel", "Stop a Task and keep it, so that its item is not spawned again", flags,
+          [options] { return cancel_named_task(*options); }, 2};
 }
 
 }  // namespace trimtab::cmd

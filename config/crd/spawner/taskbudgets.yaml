@@ -14,6 +14,8 @@ spec:
       additionalPrinterColumns:
         - {name: Max Cost, type: string, jsonPath: .spec.maxCostUSD}
         - {name: Used, type: string, jsonPath: .status.used.costUSD}
+        - {name: Finished, type: integer, jsonPath: .status.finishedTasks}
+        - {name: Running, type: integer, jsonPath: .status.runningTasks}
         - {name: State, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
@@ -26,8 +28,8 @@ spec:
               type: object
               required: [taskSelector, period]
               x-kubernetes-validations:
-                - rule: has(self.maxCostUSD) || has(self.maxInputTokens) || has(self.maxOutputTokens)
-                  message: give at least one of maxCostUSD, maxInputTokens and maxOutputTokens
+                - rule: has(self.maxCostUSD) || has(self.maxInputTokens) || has(self.maxOutputTokens) || has(self.maxTasks)
+                  message: give at least one of maxCostUSD, maxInputTokens, maxOutputTokens and maxTasks
               properties:
                 taskSelector:
                   type: object
@@ -51,13 +53,15 @@ spec:
                     type: {type: string, enum: [Daily]}
                     timezone: {type: string, default: UTC, description: 'Where the day begins, such as Europe/Paris.'}
                 maxCostUSD:
-                  description: Dollars, such as 20 or "2.50".
+                  description: Dollars, such as 20 or "2.50". Only claude-code reports cost, so other agents need one of the other limits.
                   x-kubernetes-int-or-string: true
                   pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                 maxInputTokens: {type: integer, format: int64, minimum: 0}
                 maxOutputTokens: {type: integer, format: int64, minimum: 0}
+                maxTasks: {type: integer, format: int64, minimum: 0, description: 'Runs of an agent, however they end.'}
             status:
               type: object
+              default: {observedGeneration: -1}
               properties:
                 currentPeriodStart: {type: string, format: date-time}
                 currentPeriodEnd: {type: string, format: date-time}
@@ -70,6 +74,8 @@ spec:
                       pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                     inputTokens: {type: integer, format: int64, minimum: 0}
                     outputTokens: {type: integer, format: int64, minimum: 0}
+                finishedTasks: {type: integer, format: int64, description: In this period.}
+                runningTasks: {type: integer, format: int64, description: Each counts by an estimate.}
                 observedGeneration: {type: integer, format: int64}
                 conditions:
                   type: array

@@ -108,7 +108,7 @@ spec:
                           type: integer
                           format: int64
                           minimum: 1
-                          description: The Task fails if its Job takes longer.
+                          description: The Task fails if its Job takes longer. Unset means six hours.
                         env:
                           type: array
                           description: More variables for the agent. Those that trimtab sets win.
@@ -227,7 +227,7 @@ spec:
                   type: integer
                   format: int32
                   minimum: 0
-                  description: A finished Task is deleted after this long. Unset keeps it.
+                  description: A finished Task is deleted after this long; only its Job, if it is cancelled or kept in Git. Unset keeps both.
                 podFailurePolicy:
                   type: object
                   description: As in a Job. Unset, an agent that fails is not run again, and one that is evicted is, once.
@@ -256,11 +256,14 @@ spec:
                               properties: {type: {type: string}, status: {type: string}}
             status:
               type: object
+              default: {observedGeneration: -1}
               properties:
                 phase: {type: string, description: 'Waiting, Pending, Running, Succeeded or Failed.'}
                 turn: {type: string, description: 'On its branch: Waiting, Claimed or Held.'}
                 started: {type: boolean, description: 'It may have a Job, and is never started again.'}
                 restored: {type: boolean, description: It has come out of a backup.}
+                blockedBy: {type: string, description: The TaskBudget in whose line it waits.}
+                expired: {type: boolean, description: 'Its TTL has taken its Job, and has spared the Task.'}
                 jobName: {type: string}
                 podName: {type: string}
                 startTime: {type: string, format: date-time}

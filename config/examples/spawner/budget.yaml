@@ -5,4 +5,6 @@ metadata:
 spec:
   taskSelector: {}
   period: {type: Daily, timezone: Europe/Paris}
-  maxCostUSD: 20
+  maxCostUSD: 20 # only claude-code reports cost
+  maxOutputTokens: 1000000
+  maxTasks: 50

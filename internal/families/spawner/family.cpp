@@ -6,8 +6,9 @@
 #include "families/spawner/api/restore.hpp"
 #include "families/spawner/controller/budgets.hpp"
 #include "families/spawner/controller/checks.hpp"
+#include "families/spawner/controller/records.hpp"
 #include "families/spawner/controller/spawner_reconciler.hpp"
-#include "families/spawner/controller/task/children.hpp"
+#include "families/spawner/controller/task/cleanup.hpp"
 #include "families/spawner/controller/task/job.hpp"
 #include "families/spawner/controller/task/reconciler.hpp"
 #include "families/spawner/controller/workload.hpp"
@@ -99,6 +100,8 @@ runtime::Rules needed_rules() {
                        allow_managing(builtin::config_maps), allow_managing(builtin::secrets),
                        allow_reading(builtin::pods), allow(builtin::pods, {"get"}, "log"),
                        allow(task_records, {"create", "delete"}),
+                       // For an agent's pod that a backup has brought back without its Job.
+                       allow(builtin::pods, {"delete"}),
                        // For the UIDs that a Task's pod may have, and for why it is refused.
                        allow(builtin::namespaces, {"get"}), allow(builtin::events, {"list"}),
                        // The spawner's role: one may bind only what one holds.
@@ -114,6 +117,7 @@ runtime::Rules needed_rules() {
 daemon::Declaration declaration_with(const Settings& settings) {
   using runtime::Context;
   using runtime::owned;
+  const auto shared = std::make_shared<TaskShared>(settings);
   return {.controllers = {{.name = "taskspawner",
                            .resource = task_spawners,
                            .reconcile = [settings](Context& context) { return reconcile_spawner(context, settings); },
@@ -122,9 +126,9 @@ daemon::Declaration declaration_with(const Settings& settings) {
                            .record = spawner_record()},
                           {.name = "task",
                            .resource = tasks,
-                           .reconcile = [settings](Context& context) { return reconcile_task(context, settings); },
+                           .reconcile = [shared](Context& context) { return reconcile_task(context, *shared); },
                            .finalizer = task_finalizer,
-                           .cleanup = clean_up_task,
+                           .cleanup = [shared](Context& context) { return clean_up_task(context, *shared); },
                            .watches = {owned(kube::builtin::jobs)},
                            .record = task_record()},
                           {.name = "taskbudget", .resource = task_budgets, .reconcile = reconcile_budget},

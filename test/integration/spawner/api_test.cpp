@@ -60,6 +60,15 @@ TEST_CASE("kubectl get shows the type and the Workspace that count, in either fo
              ContainsSubstring("shop"));
 }
 
+TEST_CASE("an object that trimtab has not seen yet has a status that says so") {
+  const Sandbox world;
+  for (const std::string& manifest :
+       {task_manifest("t", "prompt: p"), spawner_manifest("s", "githubIssues: {}"),
+        manifest_of(task_budgets, "b", "taskSelector: {}, period: {type: Daily}, maxTasks: 1"),
+        manifest_of(task_records, "r", "taskRef: {name: t}, completionTime: '2026-01-01T00:00:00Z'")})
+    CHECK(at(world.apply(manifest), "status") == yaml("observedGeneration: -1"));
+}
+
 TEST_CASE("the schema alone refuses what trimtab lacks, by name, and what contradicts itself") {
   const Sandbox world;
   const std::string agent = "type: codex, credentials: {type: none}";
@@ -82,7 +91,7 @@ TEST_CASE("the schema alone refuses what trimtab lacks, by name, and what contra
           "taskTemplate: {" +
               agent + "}",
           "either in taskTemplate or");
-  refused(agent_configs, "mcpServers: [{name: m, type: stdio}]", "needs command");
+  refused(agent_configs, "mcpServers: [{name: m, type: stdio}]", "command is required");
 }
 
 TEST_CASE("kubectl apply takes over a CRD that has a dead conversion webhook, and its objects stay whole") {

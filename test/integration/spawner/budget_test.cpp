@@ -42,24 +42,14 @@ TEST_CASE("a budget's day runs from midnight to midnight in its zone, also when 
 
 TEST_CASE("at a budget's limit its Tasks wait, even if the Task that spent it has gone, and others do not") {
   const Runs world(log_with_outputs("cost-usd: 0.75\ninput-tokens: 100\noutput-tokens: 7"));
-  // A zone in which it is about noon, so that the day does not end during the test.
-  const auto hour = (wall_clock().time_since_epoch() / 1h) % 24;
-  world.add(task_budgets, "b",
-            fmt::format("taskSelector: {{matchLabels: {{team: a}}}}, maxCostUSD: 750m, "
-                        "period: {{type: Daily, timezone: Etc/GMT{:+}}}",
-                        hour - 12));
-  const auto add_record = [&](const std::string& name, Duration age) {
-    world.add(task_records, name + ", labels: {team: a}",
-              fmt::format("taskRef: {{name: t}}, usage: {{costUSD: 99}}, completionTime: '{}'",
-                          format_time(wall_clock() - age)));
-  };
-  add_record("yesterday", 24h);
-  add_record("expired", 31 * 24h);
+  world.add_budget("maxCostUSD: 750m", "matchLabels: {team: a}");
+  world.add_record("yesterday, labels: {team: a}", "costUSD: 500m", 24h);
+  world.add_record("expired, labels: {team: a}", "costUSD: 99", 31 * 24h);
   world.await_gone(task_records, "expired");
 
-  const std::string uid = kube::uid_of(world.add_task("first, labels: {team: a}", "prompt: p, branch: b"));
+  const std::string uid = kube::uid_of(world.add_claude("first, labels: {team: a}", "branch: b"));
   world.await_phase("first", "Running");
-  world.add_task("second, labels: {team: a}", "prompt: p, branch: b");
+  world.add_claude("second, labels: {team: a}", "branch: b");
   world.await_failure(tasks, "second", "BranchLocked");
   world.end_agent("first");
   const Json usage = yaml("{costUSD: '0.75', inputTokens: 100, outputTokens: 7}");
@@ -79,6 +69,113 @@ TEST_CASE("at a budget's limit its Tasks wait, even if the Task that spent it ha
   CHECK_THAT(world.await_failure(tasks, "second", "InvalidTaskBudget"), ContainsSubstring("spec.period.timezone"));
   world.remove(task_budgets, "b");
   CHECK(!kube::condition_holds(at(world.await_phase("second", "Running"), "status"), "BudgetBlocked"));
+}
+
+std::int64_t count_blocked(const Runs& world) {
+  return std::ranges::count_if(world.list(tasks),
+                               [](const Json& task) { return at(task, "status").contains("blockedBy"); });
+}
+
+TEST_CASE("when a budget opens, as many of eight Tasks start as its estimate leaves room for") {
+  Runs world(log_with_outputs("cost-usd: 2"), {.started = false});
+  world.add_budget(GENERATE("maxCostUSD: 0", "maxCostUSD: 5"));
+  for (int n = 0; n < 8; ++n) world.add_claude(fmt::format("t{}", n));
+  world.trimtab.start();
+  EVENTUALLY(count_blocked(world) >= 7);
+  world.add_budget("maxCostUSD: 5");
+  const auto end_running = [&](std::int64_t started) {
+    EVENTUALLY(std::ssize(world.list(builtin::jobs)) >= started);
+    EVENTUALLY(count_blocked(world) == 8 - started);
+    world.trimtab.await_idle();
+    REQUIRE(world.jobs_made() == started);
+    for (const Json& job : world.list(builtin::jobs)) {
+      if (!is_finished(world.get(tasks, kube::key_of(job).name))) world.end_agent(kube::key_of(job).name);
+    }
+  };
+  end_running(1);  // nothing is known of what one costs
+  end_running(3);
+  world.await_condition(task_budgets, "b", "Ready", "True", "LimitReached");
+  world.trimtab.await_idle();
+  CHECK(text_at(world.get(task_budgets, "b"), "status", "used", "costUSD") == "6");
+  CHECK(world.jobs_made() == 3);
+}
+
+TEST_CASE("a budget blocks an agent that it cannot count, and counts one that is killed, deleted or timed out") {
+  Runs world(R"({"type":"turn.completed","usage":{"input_tokens":700,"output_tokens":30}})");
+  world.add_budget("maxCostUSD: 20");
+  world.add_task("killed, labels: {kelos.dev/taskspawner: s}", "prompt: p, model: m");
+  CHECK_THAT(world.await_failure(tasks, "killed", "BudgetBlocked"), ContainsSubstring("maxTasks"));
+  world.add_budget("maxCostUSD: 20, maxTasks: 3");
+  world.end_agent("killed", 137);
+  world.await_phase("killed", "Failed");
+  CHECK(integer_at(world.get(builtin::jobs, "killed"), "spec", "activeDeadlineSeconds") == 6 * 3600);
+  CHECK(world.trimtab.metric("kelos_task_input_tokens_total",
+                             R"(model="m",namespace=")" + world.ns() + R"(",spawner="s",type="codex")") == 700);
+  CHECK(world.trimtab.metric("kelos_task_completed_total", R"(phase="Failed")") == 1);
+  CHECK(world.trimtab.metric("kelos_task_duration_seconds_bucket", R"(le="3600")") == 1);
+  CHECK(world.trimtab.metric("kelos_task_created_total") == 1);
+
+  world.add_task("late", "prompt: p, podOverrides: {activeDeadlineSeconds: 3600}");
+  world.await_phase("late", "Running");
+  // The Job's controller stops it 14 s from now, and its log goes with its pod.
+  const Timestamp started = parse_time(text_at(world.get(builtin::jobs, "late"), "status", "startTime")).value();
+  world.patch(builtin::jobs, "late",
+              fmt::format("spec: {{activeDeadlineSeconds: {}}}", (-time_until(started) / 1s) + 14));
+  world.await(tasks, "late", [](const Json& task) { return at(task, "status").contains("usage"); });
+  world.trimtab.proxy().inject("GET", "/log?", {.reply = status_reply(404, "NotFound")});
+  world.patch(builtin::jobs, "late", "spec: {activeDeadlineSeconds: 1}");
+  world.await_phase("late", "Failed");
+
+  world.add_task("deleted");
+  world.await_phase("deleted", "Running");
+  world.remove(tasks, "deleted");
+  world.await_gone(tasks, "deleted");
+  world.add_task("fourth");
+  CHECK_THAT(world.await_failure(tasks, "fourth", "BudgetBlocked"), ContainsSubstring("reached its maxTasks of 3"));
+  EVENTUALLY(integer_at(world.get(task_budgets, "b"), "status", "used", "inputTokens") == 1400);
+}
+
+TEST_CASE("the budget and the spawner are asked again when a Job that was refused is made") {
+  Runs world;
+  world.add_spawner("s", "cron: {schedule: '@yearly'}");
+  world.add_budget("maxInputTokens: 100");
+  world.trimtab.proxy().inject("PATCH", "/jobs/t", {.reply = status_reply(403, "Forbidden", "exceeded quota")});
+  world.add_task("t, labels: {kelos.dev/taskspawner: s}");
+  world.await_failure(tasks, "t", "Forbidden");
+  world.add_record("r", "inputTokens: 100");
+  world.await_failure(tasks, "t", "BudgetBlocked");
+  world.trimtab.proxy().heal();
+  world.patch(task_spawners, "s", "spec: {suspend: true}");
+  world.await_failure(tasks, "t", "SpawnerSuspended");
+  world.remove(task_records, "r");
+  world.await_condition(task_budgets, "b", "Ready", "True", "WithinBudget");
+  world.trimtab.await_idle();
+  CHECK(world.jobs_made() == 0);
+  world.patch(task_spawners, "s", "spec: {suspend: false}");
+  world.await_phase("t", "Running");
+}
+
+TEST_CASE("with 200 Tasks waiting beside 1,000 records, a new record costs a few sums and one reconcile of each") {
+  Runs world("", {.started = false});
+  for (int n = 0; n < 1000; ++n) world.add_record(fmt::format("r{}", n), "inputTokens: 1");
+  world.add_budget("maxInputTokens: 1000");
+  for (int n = 100; n < 300; ++n) world.add_task(fmt::format("t{}", n));
+  world.trimtab.start();
+  EVENTUALLY(count_blocked(world) == 200);
+  world.trimtab.await_idle();
+
+  const auto reconciles = [&] {
+    return world.trimtab.metric("controller_runtime_reconcile_total", R"(controller="task")");
+  };
+  const double sums_before = world.trimtab.metric("trimtab_budget_sums_total");
+  const double reconciles_before = reconciles();
+  const std::size_t writes_before = world.trimtab.proxy().requests("PATCH").size();
+  world.add_record("new", "inputTokens: 1");
+  EVENTUALLY(integer_at(world.get(task_budgets, "b"), "status", "finishedTasks") == 1001);
+  world.trimtab.await_idle();
+  CHECK(world.trimtab.metric("trimtab_budget_sums_total") - sums_before <= 6);
+  CHECK(reconciles() - reconciles_before <= 205);
+  CHECK(world.trimtab.proxy().requests("PATCH").size() - writes_before <= 3);
 }
 
 }  // namespace

@@ -149,7 +149,7 @@ env | grep from-secret >"$HOME/.agents/skills/${4#*/}" || true
 
   world.add(agent_configs, "c", "skills: [{source: acme/closed, secretRef: {name: absent}}]");
   world.add_task("tokenless", "prompt: p, agentConfigRefs: [{name: c}]");
-  CHECK_THAT(world.await_failure(tasks, "tokenless", "GitHubTokenFailed"), ContainsSubstring("Secret absent"));
+  CHECK_THAT(world.await_failure(tasks, "tokenless", "SkillsAuthSecretFailed"), ContainsSubstring("Secret absent"));
 }
 
 }  // namespace

@@ -71,6 +71,14 @@ Json Agents::add_task(const std::string& name, const std::string& more) const {
   return apply(task_manifest(name, more));
 }
 
+Strings Agents::events_of(const std::string& name, const std::string& reason) const {
+  Strings messages;
+  for (const Json& event : events(name)) {
+    if (text_at(event, "reason") == reason) messages.push_back(text_at(event, "message"));
+  }
+  return messages;
+}
+
 Json Agents::await_phase(const std::string& task, const std::string& phase) const {
   return await(tasks, task, [&](const Json& found) { return phase_of(found) == phase; });
 }

@@ -20,6 +20,9 @@ struct Agents : Sandbox {
                    const std::string& pattern = "") const;
   Json add_task(const std::string& name, const std::string& more = "prompt: p") const;
 
+  /// The messages of the events with that reason about the object of that name.
+  Strings events_of(const std::string& name, const std::string& reason) const;
+
   Json await_phase(const std::string& task, const std::string& phase) const;
   /// Waits for the Task to run, and ends its pod as a kubelet would.
   void end_agent(const std::string& task, int exit_code = 0) const;

@@ -72,6 +72,16 @@ TEST_CASE("a scheduled run survives a 429, or a server's error, at each of its r
   CHECK(world.total() == 1);
 }
 
+TEST_CASE("a tick that a limit cuts off leaves an event") {
+  Cycles world(0, "maxConcurrency: 1", "cron: {schedule: '@yearly'}");
+  const int year = std::stoi(format_time(wall_clock()));
+  world.patch(task_spawners, "s", fmt::format("status: {{lastDiscoveryTime: '{}-06-01T00:00:00Z'}}", year - 2),
+              "status");
+  CHECK(world.cycle() == 0);
+  CHECK(world.total() == 1);
+  CHECK_THAT(world.events_of("s", "TickDropped").at(0), ContainsSubstring(fmt::format("{}-01-01", year)));
+}
+
 TEST_CASE("Tasks from Kelos, or from a backup, have no number and no owner, and still count and are not made again") {
   Cycles world(4, "maxTotalTasks: 3");
   for (const char* name : {"s-1", "s-3"}) {
@@ -91,11 +101,53 @@ TEST_CASE("a pull request from a fork is skipped with an event, and with the ann
   CHECK(world.cycle() == 0);
   CHECK(world.get(tasks, "s-1").is_null());
   CHECK(text_at(world.get(tasks, "s-2"), "spec", "branch") == "topic");
-  CHECK(std::ranges::contains(world.events("s"), "ForkSkipped",
-                              [](const Json& event) { return text_at(event, "reason"); }));
+  CHECK(world.events_of("s", "ForkSkipped").size() == 1);
   world.patch(task_spawners, "s", "{metadata: {annotations: {trimtab.dev/allow-forks: 'true'}}}");
   CHECK(world.cycle() == 0);
   CHECK(text_at(world.get(tasks, "s-1"), "spec", "branch") == "refs/pull/1/head");
+}
+
+TEST_CASE("a stranger's issue gets one event however often it is polled, and a guess at permissions is told") {
+  Cycles world(0, "");
+  world.github.add(Cycles::issues, yaml("{title: t, user: {login: eve}}"));
+  world.github.withhold_permissions();
+  for (int round = 0; round < 2; ++round) CHECK(world.cycle() == 0);
+  CHECK(world.list(tasks).empty());
+  CHECK(world.events_of("s", "StrangerSkipped").size() == 1);
+  CHECK(world.events_of("s", "PermissionsUnknown").size() == 1);
+  world.await_condition(task_spawners, "s", permissions_known, "False");
+  world.patch(task_spawners, "s", "{metadata: {annotations: {trimtab.dev/allow-strangers: 'true'}}}");
+  CHECK(world.cycle() == 0);
+  CHECK(world.total() == 1);
+}
+
+TEST_CASE("an item whose Task has gone waits, also for a new process, unless it is asked for again") {
+  Cycles world(1, "", "githubIssues: {pollInterval: 1h, triggerComment: /go}", "promptTemplate: '{{.TriggerType}}'");
+  const auto ask = [&](Duration when) {
+    world.github.add("/repos/acme/shop/issues/1/comments",
+                     {{"body", "/go"}, {"created_at", format_time(wall_clock() + when)}});
+    REQUIRE(world.cycle() == 0);
+  };
+  const auto lose_task = [&] {
+    world.remove(tasks, "s-1");
+    for (int round = 0; round < 2; ++round) REQUIRE(world.cycle() == 0);
+    CHECK(world.list(tasks).empty());
+  };
+  const auto total_once_gone_for = [&](Duration age) {
+    world.patch(task_spawners, "s", "status: {attempts: {s-1: {gone: '" + format_time(wall_clock() - age) + "'}}}",
+                "status");
+    REQUIRE(world.cycle() == 0);
+    return world.total();
+  };
+  ask(-24h);
+  CHECK(text_at(world.get(tasks, "s-1"), "spec", "prompt") == "poll");
+  lose_task();
+  CHECK(total_once_gone_for(119min) == 1);
+  CHECK(total_once_gone_for(121min) == 2);
+  lose_task();
+  CHECK(total_once_gone_for(239min) == 2);
+  ask(0s);
+  CHECK(world.total() == 3);
 }
 
 TEST_CASE("the report on a deleted issue is given up once, and a user's sticky comment is found again") {
@@ -139,8 +191,9 @@ TEST_CASE("a poller's context source uses the Secret in its pod, and no Task is 
 
 TEST_CASE("a poller reaches GitHub Enterprise behind a private CA, or through a proxy") {
   Cycles world(0, "");
-  const auto one_issue = [](const IncomingRequest&) {
-    return HttpResponse{200, {}, R"([{"number": 1, "title": "t", "comments": 0}])"};
+  const auto one_issue = [](const IncomingRequest& request) {
+    const bool is_list = request.path.ends_with("/issues");
+    return HttpResponse{200, {}, is_list ? R"([{"number": 1, "title": "t", "comments": 0}])" : R"({"private": true})"};
   };
   const bool has_ca = GENERATE(true, false);
   const auto server = must(HttpServer::start({.address = "127.0.0.1:0", .tls = has_ca}, one_issue));

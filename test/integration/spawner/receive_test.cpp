@@ -46,21 +46,24 @@ struct RunningReceiver {
 };
 
 constexpr const char* comment_on_pull =
-    R"({"repository": {"full_name": "acme/shop"}, "issue": {"number": 1, "title": "t", "pull_request": {}}, "comment": {"body": "/go"}})";
+    R"({"repository": {"full_name": "acme/shop"}, "sender": {"login": "octocat"},
+    "issue": {"number": 1, "title": "t", "pull_request": {}, "user": {"login": "octocat"}},
+    "comment": {"body": "/go", "user": {"login": "octocat"}}})";
 
 TEST_CASE("the receiver takes signed deliveries once each, keeps the limit in a burst, and serves a redelivery") {
   Agents world({.webhook = true});
   world.add_spawner("s",
                     "githubWebhook: {events: [issue_comment], filters: [{event: issue_comment, branch: 'topic*'}]}",
                     "maxConcurrency: 2", "promptTemplate: '{{.Title}} on {{.Branch}}'");
-  world.await_ready(task_spawners, "s");
+  world.await_failure(task_spawners, "s", "NoReceiver");
   world.github.set("/repos/acme/shop/pulls/7", yaml("{head: {ref: topic}}"));
   RunningReceiver receiver(world, {{"GITHUB_TOKEN", GitHub::plain_token}});
+  world.await_ready(task_spawners, "s");
   const auto deliver = [&](const std::string& id, const std::string& body, const std::string& secret = "hush") {
     return receiver.from_github("issue_comment", id, body, secret);
   };
   const std::string payload =
-      R"({"repository": {"full_name": "acme/shop"}, "issue": {"number": 7, "title": "A + B", "pull_request": {}}})";
+      R"({"repository": {"full_name": "acme/shop", "private": true}, "issue": {"number": 7, "title": "A + B", "pull_request": {}}})";
   CHECK(must(receiver.http->send({.target = "/"})).status == 405);
   CHECK(deliver("x", payload, "guess").status == 401);
   CHECK(deliver("x", "{").status == 400);
@@ -77,6 +80,8 @@ TEST_CASE("the receiver takes signed deliveries once each, keeps the limit in a 
     if (burst[i].get().body.contains("dropped")) dropped.push_back(std::to_string(i));
   }
   REQUIRE(dropped.size() == 4);
+  CHECK(world.events_of("s", "DeliveryDropped").size() == 4);
+  CHECK(integer_at(world.get(task_spawners, "s"), "status", "totalDropped") == 4);
   EVENTUALLY(integer_at(world.get(task_spawners, "s"), "status", "activeTasks") == 2);
 
   world.remove(tasks, kube::key_of(first).name);
@@ -84,6 +89,9 @@ TEST_CASE("the receiver takes signed deliveries once each, keeps the limit in a 
   CHECK_THAT(deliver("first", payload).body, ContainsSubstring("already served"));
   CHECK_THAT(deliver(dropped[0], payload).body, ContainsSubstring("Task s-issue-comment-"));
   CHECK(integer_at(world.get(task_spawners, "s"), "status", "totalTasksCreated") == 3);
+
+  receiver.process->signal(SIGTERM);
+  world.await_failure(task_spawners, "s", "NoReceiver");
 }
 
 TEST_CASE("the receiver names its expired token, in the reply and in the TaskSpawner's status") {
@@ -110,8 +118,7 @@ TEST_CASE("a delivery survives a 429 at each of its requests, and one from a for
   });
   RunningReceiver receiver(world, {{"GITHUB_TOKEN", GitHub::plain_token}}, {}, &proxy);
   CHECK_THAT(receiver.from_github("issue_comment", "1", comment_on_pull).body, ContainsSubstring("skipped"));
-  CHECK(std::ranges::contains(world.events("s"), "ForkSkipped",
-                              [](const Json& event) { return text_at(event, "reason"); }));
+  CHECK(world.events_of("s", "ForkSkipped").size() == 1);
   CHECK(world.list(tasks).empty());
 
   world.patch(task_spawners, "s", "{metadata: {annotations: {trimtab.dev/allow-forks: 'true'}}}");
@@ -150,6 +157,16 @@ TEST_CASE("deliveries share one sticky comment of the App's own, and each Task h
   CHECK(text_at(comments[0], "body") == "Not ours " + marker);
   CHECK(text_at(comments[1], "body") == fmt::format("Task `{}` was accepted.\n\n{}", second, marker));
 
+  // GitHub delivers the report in its turn, and a stranger joins in.
+  Json echo = must(parse_json(comment_on_pull));
+  echo["comment"]["body"] = comments[1]["body"];
+  CHECK_THAT(receiver.from_github("issue_comment", "3", to_text(echo)).body, ContainsSubstring("no TaskSpawner wants"));
+  echo = must(parse_json(comment_on_pull));
+  echo["sender"]["login"] = "eve";
+  CHECK_THAT(receiver.from_github("issue_comment", "4", to_text(echo)).body, ContainsSubstring("eve is not trusted"));
+  CHECK(world.events_of("s", "StrangerSkipped").size() == 1);
+  CHECK(world.list(tasks).size() == 2);
+
   world.remove(tasks, second);
   EVENTUALLY(text_at(runs().at(1), "conclusion") == "cancelled");
   CHECK(runs().size() == 2);
@@ -169,10 +186,13 @@ TEST_CASE("Linear's and other services' deliveries become Tasks once each, with 
       "responseFilter: {type: JSONPath, expression: $.text}, url: '" +
           world.github.url() + "/notes/{{.ID}}'}}]");
   RunningReceiver receiver(world, {{"LINEAR_WEBHOOK_SECRET", "lin"}}, {"--context-hosts=127.0.0.1"});
-  const auto from_linear = [&](const std::string& identifier, const std::string& id) {
-    const std::string body = R"({"type": "Issue", "data": {"title": "t", "identifier": ")" + identifier + "\"}}";
+  const auto from_linear = [&](const std::string& identifier, const std::string& id, Duration age = 0s) {
+    const std::string body = to_text({{"type", "Issue"},
+                                      {"webhookTimestamp", (wall_clock() - age).time_since_epoch() / 1ms},
+                                      {"data", {{"title", "t"}, {"identifier", identifier}}}});
     return receiver.post("/", {{"Linear-Signature", signature_of(body, "lin")}, {"Linear-Delivery", id}}, body);
   };
+  CHECK(from_linear("ENG-1", "replayed", 2min).status == 401);
   CHECK_THAT(from_linear("ENG-1", "a").body, ContainsSubstring("Task fix-eng-1"));
   CHECK_THAT(from_linear("ENG-1", "b").body, ContainsSubstring("already served"));
   world.add_task("fix-eng-2");

@@ -74,6 +74,28 @@ TEST_CASE("restored in either order, a finished Task stays finished and a runnin
   CHECK(world.list(task_records).size() == 2);
 }
 
+TEST_CASE("a running Task that is restored with its pod, as by Velero, has one agent") {
+  Runs world;
+  world.add_task("t");
+  const Json task = world.await(tasks, "t", [](const Json& found) { return at(found, "status").contains("podName"); });
+  const Json pod = world.get(builtin::pods, text_at(task, "status", "podName"));
+  CHECK(kube::label_of(pod, "velero.io/exclude-from-backup") == "true");
+  REQUIRE(world.trimtab.stop() == 0);
+  std::vector<Json> backup = save_and_wipe(world.cluster(), {task, world.get(builtin::jobs, "t"), pod});
+  std::ranges::reverse(backup);  // pods come first, and other kinds by their names
+  world.trimtab.start();
+  world.apply(
+      "{apiVersion: v1, kind: Pod, metadata: {name: own, labels: {kelos.dev/task: t}}, spec: {containers: [{name: c, "
+      "image: i}]}}");
+  restore(world.cluster(), backup);
+
+  world.await_gone(builtin::pods, kube::key_of(pod).name);
+  world.end_agent("t");
+  world.await_phase("t", "Succeeded");
+  CHECK(world.list(builtin::pods).size() == 2);
+  CHECK(!world.get(builtin::pods, "own").is_null());
+}
+
 TEST_CASE(
     "a restored Task with no record waits to be told, and a copy under another name or in another namespace runs") {
   const Runs world;

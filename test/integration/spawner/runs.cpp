@@ -19,8 +19,30 @@ std::string log_with_outputs(const std::string& lines) {
   return fmt::format("---KELOS_OUTPUTS_START---\n{}\n---KELOS_OUTPUTS_END---\n", lines);
 }
 
-Runs::Runs(const std::string& log, OperatorOptions options) : Agents(with_proxy(std::move(options))) {
+Runs::Runs(const std::string& log, OperatorOptions options) : Agents(with_proxy(std::move(options))) { serve_log(log); }
+
+void Runs::serve_log(const std::string& log) {
   trimtab.proxy().inject("GET", "/log?", {.reply = HttpResponse{200, {}, log}});
+}
+
+Json Runs::add_claude(const std::string& name, const std::string& more) const {
+  return add(tasks, name, "type: claude-code, credentials: {type: none}, prompt: p, " + more);
+}
+
+void Runs::add_budget(const std::string& limits, const std::string& selector) const {
+  add(task_budgets, "b",
+      fmt::format("taskSelector: {{{}}}, {}, period: {{type: Daily, timezone: Etc/GMT{:+}}}", selector, limits,
+                  ((wall_clock().time_since_epoch() / 1h) % 24) - 12));
+}
+
+void Runs::add_record(const std::string& name, const std::string& usage, Duration age) const {
+  add(task_records, name,
+      fmt::format("taskRef: {{name: t}}, usage: {{{}}}, completionTime: '{}'", usage, format_time(wall_clock() - age)));
+}
+
+std::int64_t Runs::jobs_made() const {
+  return std::ranges::count_if(trimtab.writes(),
+                               [](const Write& write) { return write.resource == "jobs" && write.status == 201; });
 }
 
 Json Runs::add(const kube::Resource& resource, const std::string& name, const std::string& spec) const {

@@ -1,17 +1,9 @@
-#include "families/spawner/controller/task/outputs.hpp"
+#include "families/spawner/cli/cancel.hpp"
 #include "families/spawner/programs/new_task.hpp"
 #include "runs.hpp"
 
 namespace trimtab::spawner {
 namespace {
-
-TEST_CASE("outputs are the lines between the first pair of markers") {
-  const Outputs outputs = parse_outputs(
-      "x\n---KELOS_OUTPUTS_START---\r\n pr: 1 \r\n\npr: a: b\n: c\nplain\n---KELOS_OUTPUTS_END---\nlate: 1");
-  CHECK(outputs.lines == Strings{"pr: 1", "pr: a: b", ": c", "plain"});
-  CHECK(outputs.results == TextMap{{"pr", "a: b"}});
-  CHECK(parse_outputs("---KELOS_OUTPUTS_END---\n---KELOS_OUTPUTS_START---\na: b").lines.empty());
-}
 
 TEST_CASE("a Task's outputs reach its dependant's prompt, and the issue text in that prompt is not rendered") {
   const Runs world("---KELOS_OUTPUTS_START---\npr: 12\n---KELOS_OUTPUTS_END---\n");
@@ -59,6 +51,69 @@ TEST_CASE("a failure spreads to dependants, a cycle fails, and the TTL deletes T
   CHECK(world.list(builtin::jobs).empty());
   EVENTUALLY(to_text(world.events("broken")).contains("TaskExpired"));
   CHECK_THAT(to_text(world.events("broken")), ContainsSubstring("exit code 3"));
+}
+
+TEST_CASE("the TTL of a Task that Git or a graph keeps takes its children, and spares the Task") {
+  Runs world(log_with_outputs("pr: 7"));
+  world.patch(workspaces, "shop", "spec: {files: [{path: a, content: a}]}");
+  const TextMap marks{{"flux", "labels: {kustomize.toolkit.fluxcd.io/name: apps}"},
+                      {"argo", "annotations: {argocd.argoproj.io/tracking-id: apps}"},
+                      {"graph", "labels: {trimtab.dev/owner-uid: u}"}};
+  for (const auto& [name, mark] : marks) {
+    world.add_task(name + ", " + mark, "prompt: p, workspaceRef: {name: shop}, ttlSecondsAfterFinished: 0");
+    world.end_agent(name);
+    world.await_gone(builtin::jobs, name);
+    world.await_gone(builtin::config_maps, name + "-files");
+    world.await(tasks, name, [](const Json& task) { return true_at(task, "status", "expired"); });
+  }
+  world.trimtab.restart();
+  world.trimtab.expect_quiet();
+  for (const auto& [name, mark] : marks)
+    CHECK(text_at(world.await_phase(name, "Succeeded"), "status", "results", "pr") == "7");
+  CHECK(world.jobs_made() == 3);
+}
+
+TEST_CASE("a cancelled Task is stopped, counted and kept, whatever its TTL") {
+  const Runs world(R"({"type":"turn.completed","usage":{"input_tokens":5}})");
+  world.add_task("running", "prompt: p, branch: b");
+  world.await(tasks, "running", [](const Json& task) { return at(task, "status").contains("podName"); });
+  world.add_task("queued", "prompt: p, branch: b, ttlSecondsAfterFinished: 0");
+  world.await_failure(tasks, "queued", "BranchLocked");
+  for (const char* name : {"queued", "running"}) {
+    CHECK(must(cancel_task(world.client(), world.get(tasks, name))));
+    world.await_failure(tasks, name, "TaskCancelled");
+  }
+  EVENTUALLY(world.list(builtin::pods).empty());
+  world.await(tasks, "queued", [](const Json& task) { return true_at(task, "status", "expired"); });
+  CHECK(!must(cancel_task(world.client(), world.get(tasks, "running"))));
+  CHECK(world.jobs_made() == 1);
+  REQUIRE(world.list(task_records).size() == 1);
+  CHECK(integer_at(world.list(task_records).front(), "spec", "usage", "inputTokens") == 5);
+}
+
+TEST_CASE("a password in a URL stays out of the Job, and what the agent prints of its Secrets out of the status") {
+  const Runs world(log_with_outputs("key: model-key-1, password-1\npr: 7"));
+  world.apply("{apiVersion: v1, kind: Secret, metadata: {name: model}, stringData: {CODEX_API_KEY: model-key-1}}");
+  world.add(workspaces, "w", R"(repo: "https://ann:password-1@git.example/acme/shop",
+    remotes: [{name: upstream, url: "https://password-2@git.example/acme/up"}])");
+  world.add(agent_configs, "c", R"(skills: [{source: "https://ann:password-3@git.example/acme/skills"}],
+    mcpServers: [{name: m, type: http, url: "https://ann:password-4@m.example"}])");
+  world.add_task("t", "prompt: p, workspaceRef: {name: w}, agentConfigRef: {name: c}");
+  CHECK(!to_text(world.pod_of("t")).contains("password-"));
+
+  const Json logins = world.get(builtin::secrets, "t-git-logins");
+  const Json agent = world.agent_of("t");
+  TextMap environment;
+  for (const Json& variable : at(agent, "env")) {
+    environment[text_at(variable, "name")] =
+        kube::secret_value(logins, text_at(variable, "valueFrom", "secretKeyRef", "key"))
+            .value_or(text_at(variable, "value"));
+  }
+  CHECK(output_of(run({"git", "ls-remote", "--get-url", "https://git.example/acme/shop"}, "", environment)) ==
+        "https://ann:password-1@git.example/acme/shop\n");
+
+  world.end_agent("t");
+  CHECK(at(world.await_phase("t", "Succeeded"), "status", "results") == yaml("{key: '(hidden), (hidden)', pr: '7'}"));
 }
 
 TEST_CASE("one Task at a time has a branch, with late watches and across a restart") {

@@ -117,6 +117,18 @@ TEST_CASE("a CronJob runs in the time zone in which ticks are counted, whatever 
   CHECK(text_at(world.get(builtin::cron_jobs, "s"), "spec", "timeZone") == "UTC");
 }
 
+TEST_CASE("a TaskSpawner says that the login which Kelos would renew is not renewed") {
+  const Agents world;
+  world.add_spawner("s", "cron: {schedule: '@yearly'}");
+  world.patch(task_spawners, "s", "spec: {taskTemplate: {credentials: {type: oauth}}}");
+  world.apply(
+      "{apiVersion: v1, kind: Secret, metadata: {name: model, labels: {kelos.dev/codex-oauth-refresh: 'true'}}}");
+  world.await_condition(task_spawners, "s", "CredentialsRefreshed", "False", "NotSupported");
+  CHECK_THAT(text_at(world.get(task_spawners, "s"), "status", "message"), ContainsSubstring("codex-oauth-refresh"));
+  world.patch(builtin::secrets, "model", "metadata: {labels: null}");
+  EVENTUALLY(!to_text(at(world.get(task_spawners, "s"), "status")).contains("codex-oauth-refresh"));
+}
+
 TEST_CASE("a scheduled run that hangs, or fails without a word, shows in Ready") {
   const Agents world;
   world.add_spawner("s", "cron: {schedule: '0 9 1 1 *'}");

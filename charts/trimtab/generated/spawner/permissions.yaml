@@ -41,6 +41,7 @@ rules:
     resources:
       - pods
     verbs:
+      - delete
       - get
       - list
       - watch

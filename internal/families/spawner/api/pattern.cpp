@@ -91,6 +91,11 @@ Result<Pattern> Pattern::glob(std::string_view glob) {
 
 bool Pattern::matches(std::string_view text) const { return compiled_ && RE2::PartialMatch(text, *compiled_); }
 
+std::string Pattern::replaced_in(std::string text, std::string_view replacement) const {
+  if (compiled_) RE2::GlobalReplace(&text, *compiled_, replacement);
+  return text;
+}
+
 bool matches_any(const std::vector<Pattern>& patterns, std::string_view text) {
   return std::ranges::any_of(patterns, [&](const Pattern& pattern) { return pattern.matches(text); });
 }

@@ -24,6 +24,8 @@ class Pattern {
   static Result<Pattern> glob(std::string_view glob);
 
   bool matches(std::string_view text) const;
+  /// The text with `replacement`, in which `\1` is the first group, in place of each match.
+  std::string replaced_in(std::string text, std::string_view replacement) const;
 
  private:
   std::shared_ptr<const re2::RE2> compiled_;

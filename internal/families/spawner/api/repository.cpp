@@ -31,6 +31,18 @@ std::string Repository::api_base(const TextMap& overrides) const {
   return host.ends_with(".ghe.com") ? "https://api." + host : "https://" + host + "/api/v3";
 }
 
+std::string_view login_in(std::string_view url) {
+  if (!url.starts_with("https://") && !url.starts_with("http://")) return "";
+  url.remove_prefix(url.find("://") + 3);
+  const auto end = url.substr(0, url.find('/')).rfind('@');
+  return end == std::string::npos ? "" : url.substr(0, end);
+}
+
+std::string without_login(std::string_view url) {
+  const std::size_t length = login_in(url).size();
+  return length == 0 ? std::string(url) : std::string(url).erase(url.find("://") + 3, length + 1);
+}
+
 std::string host_of_repository(std::string_view text) {
   return text.starts_with("git://") ? "" : lowercase(split_git_url(text).first);
 }

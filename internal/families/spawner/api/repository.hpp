@@ -25,6 +25,10 @@ struct Repository {
 /// The host, and the last two segments of the path, of "owner/repo" or a git URL. The error never quotes the text.
 Result<Repository> parse_repository(std::string_view text);
 
+/// The `user:password` of an http(s) URL, or the token that stands in their place; empty if it has none.
+std::string_view login_in(std::string_view url);
+std::string without_login(std::string_view url);
+
 /// The host alone, which a URL has even where its path names no owner.
 std::string host_of_repository(std::string_view text);
 

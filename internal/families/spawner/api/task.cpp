@@ -73,6 +73,11 @@ Field worker_field(const Field& spec, std::string_view name) {
   return grouped.json().empty() || grouped.json() == Json("") ? spec[name] : grouped;
 }
 
+std::string agent_type_of(const Json& task) {
+  Problems ignored;
+  return worker_field(Field(at(task, "spec"), ignored), "type").text();
+}
+
 Agent decode_agent(const Field& spec, bool needs_credentials) {
   if (const Field pool = spec["workerPoolRef"]; pool.present()) {
     pool.refuse("trimtab has no worker pools; use worker");

@@ -60,6 +60,8 @@ Credentials decode_credentials(const Field& field);
 /// That member of `worker` unless it is empty, else its namesake in the spec.
 Field worker_field(const Field& spec, std::string_view name);
 
+std::string agent_type_of(const Json& task);
+
 /// A template needs no credentials where its TaskSpawner has a list of them.
 Agent decode_agent(const Field& spec, bool needs_credentials = true);
 Task decode_task(const Field& object);

@@ -21,6 +21,8 @@ struct Usage {
   static Usage of(const Json& usage);
   Json json() const;
 
+  bool empty() const { return !nanodollars && !input_tokens && !output_tokens; }
+
   /// Stops at the largest number, so that no report can wrap a sum round.
   Usage& operator+=(const Usage& more);
 };

@@ -14,6 +14,7 @@ std::string decode_git_url(const Field& field) {
                                          [&](const char* start) { return url.starts_with(start); });
   if (!url.empty() && (!known || url.find_first_of(" \t\r\n") != std::string::npos))
     field.refuse("must be a URL that starts with https://, http://, git:// or git@, without white space");
+  if (login_in(url).contains(':')) field.warn("shows its password to all who can read the Workspace; prefer secretRef");
   return url;
 }
 

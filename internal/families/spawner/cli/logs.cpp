@@ -44,11 +44,6 @@ LogSource log_source_of(const Json& pod) {
   return source;
 }
 
-std::string agent_type_of(const Json& task) {
-  Problems ignored;
-  return worker_field(Field(at(task, "spec"), ignored), "type").text();
-}
-
 class LogReader {
  public:
   LogReader(const kube::Client& client, const Json& task, LogOptions options, const Console& console)

@@ -1,7 +1,11 @@
 #include "families/spawner/controller/budgets.hpp"
 
+#include <algorithm>
+
 #include "families/spawner/api/budget.hpp"
+#include "families/spawner/api/restore.hpp"
 #include "families/spawner/controller/causes.hpp"
+#include "families/spawner/controller/records.hpp"
 
 namespace trimtab::spawner {
 namespace {
@@ -10,113 +14,176 @@ using runtime::Context;
 using runtime::Index;
 using runtime::Outcome;
 
-constexpr std::chrono::seconds record_life = std::chrono::days(30);
-
-Timestamp completion_of(const Json& record) {
-  const auto created = parse_time(text_at(record, "metadata", "creationTimestamp"));
-  return parse_time(text_at(record, "spec", "completionTime")).value_or(created.value_or(Timestamp()));
-}
-
-std::string date_key(const std::string& ns, Timestamp moment) {
-  return fmt::format("{}/{}", ns, floor<std::chrono::days>(moment).time_since_epoch().count());
-}
-
-constexpr Index records_by_date{[](const Json& record) {
-  return std::optional(Index::Entry{.value = date_key(kube::key_of(record).ns, completion_of(record))});
-}};
-
 constexpr Index budgets_by_namespace{
     [](const Json& budget) { return std::optional(Index::Entry{.value = kube::key_of(budget).ns}); }};
 
-Result<Usage> spent_under(Context& context, const TaskBudget& budget, const Period& day) {
-  Usage used{0, 0, 0};
-  for (Timestamp date = floor<std::chrono::days>(day.start); date < day.end; date += std::chrono::days(1)) {
-    TRY(const auto found, context.lookup({task_records}, records_by_date, date_key(context.self().key.ns, date)));
-    for (const runtime::Indexed& entry : found) {
-      TRY(const auto record, context.get({task_records}, entry.key));
-      if (!record || !budget.selector.matches(kube::FlatLabels(*record))) continue;
-      if (const Timestamp completed = completion_of(*record); completed >= day.start && completed < day.end)
-        used += Usage::of(at(*record, "spec", "usage"));
-    }
-  }
-  return used;
+/// The record says that a Task has started before its Job is made, and the status only afterwards.
+bool is_spending(const Json& task) {
+  const Json recalled = {{"status", runtime::recalled_status(task, task_record())}};
+  if (is_finished(recalled)) return false;
+  const auto record = runtime::read_record(task, task_record()).value_or(std::nullopt);
+  return (record && true_at(record->status, "started")) || true_at(recalled, "status", "started") ||
+         at(recalled, "status").contains("jobName");
 }
 
-/// Named after the Task's UID, so that a Task is recorded once, and one that is made again is recorded again.
-Json build_record(const Json& object, const Task& task, const Json& status, const Json& usage) {
-  Json record = kube::new_object(task_records, {task.key.ns, kube::uid_of(object)});
-  for (const auto& [name, value] : text_map_of(at(object, "metadata", "labels"))) {
-    if (!name.starts_with("trimtab.dev/")) record["metadata"]["labels"][name] = value;
+constexpr Index spending_by_namespace{[](const Json& task) {
+  return is_spending(task) ? std::optional(Index::Entry{.value = kube::key_of(task).ns}) : std::nullopt;
+}};
+
+Index::Entry place_behind(const std::string& budget, const Json& task) {
+  return {kube::key_of(task).ns + "/" + budget, text_at(task, "metadata", "creationTimestamp")};
+}
+
+constexpr Index tasks_by_blocking_budget{[](const Json& task) -> std::optional<Index::Entry> {
+  const std::string budget = text_at(task, "status", "blockedBy");
+  if (budget.empty() || is_finished(task) || kube::is_deleting(task)) return std::nullopt;
+  return place_behind(budget, task);
+}};
+
+/// The agents' types by their Tasks' UIDs, but for the object that is being reconciled.
+Result<TextMap> running_under(Context& context, const TaskBudget& budget) {
+  TRY(const auto found, context.lookup({tasks}, spending_by_namespace, context.self().key.ns));
+  TextMap running;
+  for (const runtime::Indexed& entry : found) {
+    TRY(const auto task, context.get({tasks}, entry.key));
+    if (task && budget.selector.matches(kube::FlatLabels(*task))) running[kube::uid_of(*task)] = agent_type_of(*task);
   }
-  Json& spec = record["spec"];
-  spec["taskRef"] = TextMap{{"name", task.key.name}, {"uid", kube::uid_of(object)}};
-  spec["type"] = task.agent.type;
-  if (!task.agent.model.empty()) spec["model"] = task.agent.model;
-  for (const char* member : {"phase", "startTime", "completionTime"}) {
-    if (status.contains(member)) spec[member] = at(status, member);
+  running.erase(kube::uid_of(context.object()));
+  return running;
+}
+
+/// A Task is starting, then running, then recorded, with no gap between. Reading them in that order misses none.
+Result<Spending> spending_under(Context& context, const TaskBudget& budget, const Period& day,
+                                const std::vector<StartingTasks::Entry>& starting = {}) {
+  context.metrics().counter("trimtab_budget_sums_total", "Times that a TaskBudget's day has been added up.").add();
+  TRY(TextMap running, running_under(context, budget));
+  for (const StartingTasks::Entry& task : starting) {
+    if (budget.selector.matches(task.labels)) running[task.uid] = task.agent_type;
   }
-  spec["usage"] = usage;
-  spec["ttlSecondsAfterCompletion"] = record_life.count();
-  return record;
+  std::vector<Run> runs;
+  TRY_VOID(for_each_record(context, day.start - 24h, day.end, [&](const Json& record, Timestamp completed) {
+    if (!budget.selector.matches(kube::FlatLabels(record))) return;
+    running.erase(text_at(record, "spec", "taskRef", "uid"));
+    runs.push_back({completed < day.start ? Run::When::Yesterday : Run::When::Today, text_at(record, "spec", "type"),
+                    Usage::of(at(record, "spec", "usage"))});
+  }));
+  for (const auto& [uid, agent_type] : running) runs.push_back({Run::When::Running, agent_type});
+  return budget.spending_of(runs);
 }
 
 }  // namespace
 
-Result<std::optional<std::string>> budget_in_the_way(Context& context) {
-  TRY(const auto found, context.lookup({task_budgets}, budgets_by_namespace, context.self().key.ns));
-  for (const runtime::Indexed& entry : found) {
-    TRY(const auto object, context.get({task_budgets}, entry.key));
-    if (!object) continue;
-    Problems problems;
-    const TaskBudget budget = decode_task_budget(Field(*object, problems));
-    if (!budget.selector.matches(kube::FlatLabels(context.object()))) continue;
-    TRY_VOID(problems.verdict("InvalidTaskBudget").during("TaskBudget " + entry.key.name));
-    const Period day = budget.day_of(wall_clock());
-    TRY(const Usage used, spent_under(context, budget, day));
-    if (const auto limit = budget.limit_reached_by(used)) {
-      context.requeue_after(time_until(day.end));
-      return fmt::format("TaskBudget {} has reached its {}; the next day begins at {}", entry.key.name, *limit,
-                         format_time(day.end));
-    }
+StartingTasks::Place::Place(StartingTasks& all, Entry entry) : all_(all) {
+  const std::scoped_lock lock(all_.mutex_);
+  std::ranges::copy_if(all_.entries_, std::back_inserter(earlier_),
+                       [&](const Entry& other) { return other.ns == entry.ns; });
+  own_ = all_.entries_.insert(all_.entries_.end(), std::move(entry));
+}
+
+StartingTasks::Place::~Place() {
+  const std::scoped_lock lock(all_.mutex_);
+  all_.entries_.erase(own_);
+}
+
+struct BudgetCheck::Named {
+  std::string name;
+  TaskBudget budget;
+};
+
+Result<std::optional<Outcome>> BudgetCheck::obstacle() {
+  const auto block_in_line = [&](const std::string& budget, const std::string& why) {
+    context_.status()["blockedBy"] = budget;
+    return block("BudgetExceeded", why);
+  };
+  TRY(const std::vector<Named> all, budgets());
+  for (const auto& [name, budget] : all) {
+    if (budget.can_count(task_.agent.type)) continue;
+    return block("CannotCount", fmt::format("TaskBudget {} limits only cost, which {} does not report; add "
+                                            "maxInputTokens, maxOutputTokens or maxTasks to it",
+                                            name, task_.agent.type));
   }
+  for (const Named& named : all) {
+    TRY(const auto why, wait_behind(named.name));
+    if (why) return block_in_line(named.name, *why);
+  }
+  for (const Named& named : all) {
+    TRY(const auto why, limit_in_the_way(named));
+    if (why) return block_in_line(named.name, *why);
+  }
+  kube::remove_condition(context_.status(), budget_blocked);
   return std::nullopt;
 }
 
-Result<> record_usage(Context& context, const Task& task) {
-  Json& status = context.status();
-  if (status.contains("usage")) return {};
-  const Json usage = Usage::reported_in(text_map_of(at(status, "results"))).json();
-  if (usage.is_null()) return {};
-  const Json record = build_record(context.object(), task, status, usage);
-  if (completion_of(record) + record_life > wall_clock())
-    TRY_VOID(context.create_if_absent(task_records, record, "its Task has finished"));
-  status["usage"] = usage;
-  return {};
+Result<std::vector<BudgetCheck::Named>> BudgetCheck::budgets() {
+  TRY(const auto found, context_.lookup({task_budgets}, budgets_by_namespace, task_.key.ns));
+  std::vector<Named> selecting;
+  for (const runtime::Indexed& entry : found) {
+    TRY(const auto object, context_.get({task_budgets}, entry.key));
+    if (!object) continue;
+    Problems problems;
+    TaskBudget budget = decode_task_budget(Field(*object, problems));
+    if (!budget.selector.matches(kube::FlatLabels(context_.object()))) continue;
+    TRY_VOID(problems.verdict("InvalidTaskBudget").during("TaskBudget " + entry.key.name));
+    selecting.push_back({entry.key.name, std::move(budget)});
+  }
+  return selecting;
 }
+
+Result<std::optional<std::string>> BudgetCheck::wait_behind(const std::string& budget) {
+  const Index::Entry own = place_behind(budget, context_.object());
+  TRY(const auto front, context_.lookup({tasks}, tasks_by_blocking_budget, own.value, 1));
+  if (front.empty() || !(front.front() < runtime::Indexed{own.rank, task_.key})) return std::nullopt;
+  TRY(const auto first, context_.get({tasks}, front.front().key));
+  const std::string why =
+      text_at(kube::find_condition(at(first.value_or(Json()), "status"), budget_blocked), "message");
+  return why.empty() ? "older Tasks wait for TaskBudget " + budget : why;
+}
+
+Result<std::optional<std::string>> BudgetCheck::limit_in_the_way(const Named& named) {
+  const Json& object = context_.object();
+  if (!place_)
+    place_.emplace(starting_, StartingTasks::Entry{task_.key.ns, kube::uid_of(object), kube::FlatLabels(object),
+                                                   task_.agent.type});
+  const Period day = named.budget.day_of(wall_clock());
+  TRY(const Spending spending, spending_under(context_, named.budget, day, place_->earlier()));
+  const auto expected = named.budget.limit_expected(spending);
+  if (!expected) return std::nullopt;
+  // Nothing tells of one that was about to start, and then did not.
+  context_.requeue_after(place_->earlier().empty() ? time_until(day.end) : jittered(1s));
+  if (const auto spent = named.budget.limit_spent(spending))
+    return fmt::format("TaskBudget {} has reached its {}; the next day begins at {}", named.name, *spent,
+                       format_time(day.end));
+  return fmt::format("TaskBudget {} is expected to reach its {} with the Tasks that run or have not reported",
+                     named.name, *expected);
+}
+
+Outcome BudgetCheck::block(const char* reason, const std::string& message) {
+  if (!kube::condition_holds(context_.status(), budget_blocked)) context_.warning_event(budget_blocked, message);
+  context_.set_condition({budget_blocked, kube::Truth::True, reason, message});
+  return Outcome::waiting(budget_blocked, message);
+}
+
+void leave_budget_line(Context& context) { context.status().erase("blockedBy"); }
 
 Result<Outcome> reconcile_budget(Context& context) {
   TRY(const TaskBudget budget, decode(context.object(), causes::invalid_spec, decode_task_budget));
   const Period day = budget.day_of(wall_clock());
-  TRY(const Usage used, spent_under(context, budget, day));
+  TRY(const Spending spending, spending_under(context, budget, day));
   Json& status = context.status();
   status["currentPeriodStart"] = format_time(day.start);
   status["currentPeriodEnd"] = format_time(day.end);
-  status["used"] = used.json();
+  status["used"] = spending.used.json();
+  status["finishedTasks"] = spending.finished;
+  status["runningTasks"] = spending.running;
   context.requeue_after(time_until(day.end));
-  if (const auto limit = budget.limit_reached_by(used))
+  if (const auto limit = budget.limit_spent(spending))
     return Outcome::ready("LimitReached", fmt::format("its {} is reached, so new Tasks wait", *limit));
-  return Outcome::ready("WithinBudget");
-}
-
-Result<Outcome> reconcile_record(Context& context) {
-  const Json& record = context.object();
-  const Json& seconds = at(record, "spec", "ttlSecondsAfterCompletion");
-  const auto life = seconds.is_null() ? record_life : std::chrono::seconds(integer_at(seconds));
-  if (const Duration left = time_until(completion_of(record)) + life; left > 0ms)
-    context.requeue_after(left);
-  else
-    TRY_VOID(context.delete_object(task_records, record, "its time to live has passed"));
-  return Outcome::ready("Recorded");
+  if (const auto limit = budget.limit_expected(spending))
+    return Outcome::ready("LimitExpected", fmt::format("the Tasks that run or have not reported are expected to reach "
+                                                       "its {}, so new Tasks wait",
+                                                       *limit));
+  const bool counts_all = std::ranges::all_of(agent_types, [&](const auto& type) { return budget.can_count(type); });
+  return Outcome::ready("WithinBudget", counts_all ? "" : "only claude-code reports cost, so other agents' Tasks wait");
 }
 
 }  // namespace trimtab::spawner

@@ -18,6 +18,8 @@ namespace {
 using runtime::Context;
 using runtime::Outcome;
 
+constexpr const char* credentials_refreshed = "CredentialsRefreshed";
+
 const char* name_member(const kube::Ref& workload) {
   return workload.resource == kube::builtin::cron_jobs ? "cronJobName" : "deploymentName";
 }
@@ -119,7 +121,15 @@ Result<Outcome> unless_source_failed(Context& context, Outcome otherwise) {
 
 Result<Outcome> keep_listening(Context& context) {
   TRY_VOID(retire_workloads(context));
-  context.status()["phase"] = "Running";
+  const Timestamp heard = parse_time(text_at(context.status(), "receiverTime")).value_or(Timestamp());
+  const Duration left = time_until(heard) + (2 * receiver_heartbeat);
+  context.status()["phase"] = left > 0ms ? "Running" : "Pending";
+  if (left <= 0ms) {
+    return Outcome::waiting("NoReceiver",
+                            "no receiver serves it; in the chart, enable controllers.spawner.receiver for this "
+                            "namespace, with a Secret for this kind of sender");
+  }
+  context.requeue_after(left);
   return unless_source_failed(context, Outcome::ready("Listening", "deliveries to trimtab receive become Tasks"));
 }
 
@@ -137,7 +147,7 @@ Result<Outcome> keep_workload(Context& context, const TaskSpawner& spawner, cons
       context.apply(workload.resource, build_workload(spawner, resolved->access, settings)));
   if (applied.effect != runtime::Effect::Unchanged) {
     const char* verb = applied.effect == runtime::Effect::Created ? "Created" : "Updated";
-    context.event(workload.resource.kind + verb, fmt::format("{} {}", verb, workload.text()));
+    context.event(workload.resource.kind + verb, fmt::format("{} spawner {}", verb, workload.text()));
   }
   Json& status = context.status();
   status[name_member(workload)] = workload.key.name;
@@ -157,15 +167,51 @@ Result<Outcome> keep_workload(Context& context, const TaskSpawner& spawner, cons
   return unless_source_failed(context, Outcome::ready("Polling"));
 }
 
+/// Kelos renews a ChatGPT login whose Secret has this label.
+Result<> note_unrefreshed_login(Context& context, const TaskSpawner& spawner) {
+  constexpr const char* label = "kelos.dev/codex-oauth-refresh";
+  Strings logins;
+  if (spawner.agent.credential_type == "oauth") logins.push_back(spawner.agent.credential_secret);
+  for (const TaskSpawner::Credential& credential : spawner.credentials) {
+    if (text_at(credential.value, "type") == "oauth") logins.push_back(text_at(credential.value, "secretRef", "name"));
+  }
+  for (const std::string& name : logins) {
+    const kube::Key key{spawner.key.ns, name};
+    TRY(const auto secret,
+        context.get({.resource = kube::builtin::secrets, .ns = key.ns, .name = name, .metadata_only = true}, key));
+    if (!secret || kube::label_of(*secret, label) != "true") continue;
+    const std::string message = fmt::format(
+        "the label {} of Secret {} is not supported: trimtab renews no login, so renew it yourself or use an API key",
+        label, name);
+    if (kube::find_condition(context.status(), credentials_refreshed).is_null())
+      context.warning_event("NotSupported", message);
+    context.set_condition({credentials_refreshed, kube::Truth::False, "NotSupported", message});
+    return {};
+  }
+  kube::remove_condition(context.status(), credentials_refreshed);
+  return {};
+}
+
+/// It works, but not quite as its author may think.
+Outcome with_caveats(Outcome outcome, const Json& status) {
+  for (const char* type : {permissions_known, credentials_refreshed}) {
+    const std::string caveat = text_at(kube::find_condition(status, type), "message");
+    if (!caveat.empty()) outcome.message += (outcome.message.empty() ? "" : "; ") + caveat;
+  }
+  return outcome;
+}
+
 Result<Outcome> converge_spawner(Context& context, const Settings& settings) {
   TRY(const TaskSpawner spawner, decode(context.object(), causes::invalid_spec, decode_task_spawner));
   context.set_condition({"Suspended", kube::truth(spawner.suspended), spawner.suspended ? "UserSuspended" : "Running"});
   TRY(const auto restoring, keep_tally(context, spawner));
+  TRY_VOID(note_unrefreshed_login(context, spawner));
   auto outcome = spawner.is_served_by_receiver() ? keep_listening(context) : keep_workload(context, spawner, settings);
   if (outcome && restoring) return *restoring;
-  if (!outcome || !spawner.suspended) return outcome;
+  if (!outcome) return outcome;
+  if (!spawner.suspended) return with_caveats(*std::move(outcome), context.status());
   context.status()["phase"] = "Suspended";
-  return Outcome::ready("Suspended", "no new Tasks are created");
+  return Outcome::ready("Suspended", "Suspended by user");
 }
 
 bool is_wrong_spec(const Error& error) {

@@ -63,8 +63,10 @@ spec:
                     type: object
                     required: [name, type]
                     x-kubernetes-validations:
-                      - rule: "self.type == 'stdio' ? has(self.command) && self.command != '' : has(self.url) && self.url != ''"
-                        message: a server of type stdio needs command, and any other needs url
+                      - rule: self.type != 'stdio' || (has(self.command) && self.command != '')
+                        message: command is required when type is stdio
+                      - rule: self.type == 'stdio' || (has(self.url) && self.url != '')
+                        message: url is required when type is http or sse
                     properties:
                       name: {type: string, minLength: 1}
                       type: {type: string, enum: [stdio, http, sse]}

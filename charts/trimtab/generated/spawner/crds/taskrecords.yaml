@@ -20,12 +20,12 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: What a finished Task has spent. It has the Task's labels, outlives it, and counts against TaskBudgets.
+          description: One run of an agent, and what it has spent. It has the Task's labels, outlives it, and counts against TaskBudgets.
           required: [spec]
           properties:
             spec:
               type: object
-              required: [taskRef]
+              required: [taskRef, completionTime]
               x-kubernetes-validations: [{rule: self == oldSelf, message: a TaskRecord's spec is immutable}]
               x-kubernetes-preserve-unknown-fields: true
               properties:
@@ -54,6 +54,7 @@ spec:
                   description: The record is deleted after this long. Unset means 30 days.
             status:
               type: object
+              default: {observedGeneration: -1}
               properties:
                 observedGeneration: {type: integer, format: int64}
                 conditions:

@@ -84,18 +84,18 @@ spec:
                         assignee: {type: string, description: 'A login, * for anyone, or none.'}
                         commentPolicy: &policy
                           type: object
-                          description: Commands in comments, and who may give them. Any one of the three grants is enough; with none, anyone may.
+                          description: Commands in comments, and who is trusted. Any one of the three grants is enough; with none, it is those with write access, and on a private repository everyone.
                           properties:
                             triggerComment:
                               type: string
                               description: A line that includes the item. A newer one starts a finished Task again.
                             excludeComments: {type: array, description: Lines that exclude the item., items: {type: string}}
-                            allowedUsers: {type: array, items: {type: string}}
-                            allowedTeams:
+                            allowedUsers: &users {type: array, description: Logins. A bot is trusted only if it is here., items: {type: string}}
+                            allowedTeams: &teams
                               type: array
                               description: Each as org/team-slug.
                               items: {type: string, pattern: '^[^/]+/[^/]+$'}
-                            minimumPermission: {type: string, enum: [read, triage, write, maintain, admin]}
+                            minimumPermission: &permission {type: string, enum: [read, triage, write, maintain, admin]}
                         reporting: &reporting
                           type: object
                           description: Shows the Task's state on GitHub.
@@ -213,8 +213,11 @@ spec:
                               branch: {type: string, description: A glob.}
                               tag: {type: string, description: A glob.}
                               draft: {type: boolean}
-                              author: {type: string, description: The sender's login.}
+                              author: {type: string, description: 'The login of the sender, who is thereby trusted.'}
                               excludeAuthors: *exclude-authors
+                              allowedUsers: *users
+                              allowedTeams: *teams
+                              minimumPermission: *permission
                               filePatterns: *files
                               conclusion:
                                 type: string
@@ -368,7 +371,7 @@ spec:
                               type: integer
                               format: int64
                               minimum: 1
-                              description: The Task fails if its Job takes longer.
+                              description: The Task fails if its Job takes longer. Unset means six hours.
                             env:
                               type: array
                               description: More variables for the agent. Those that trimtab sets win.
@@ -487,7 +490,7 @@ spec:
                       type: integer
                       format: int32
                       minimum: 0
-                      description: A finished Task is deleted after this long. Unset keeps it.
+                      description: A finished Task is deleted after this long; only its Job, if it is cancelled or kept in Git. Unset keeps both.
                     podFailurePolicy:
                       type: object
                       description: As in a Job. Unset, an agent that fails is not run again, and one that is evicted is, once.
@@ -583,9 +586,10 @@ spec:
                   format: int32
                   minimum: 0
                   description: Most Tasks ever; 0 for no limit.
-                suspend: {type: boolean, default: false, description: Creates no Tasks. Those that exist go on.}
+                suspend: {type: boolean, default: false, description: 'Creates no Tasks, and starts none that wait. Those that run go on.'}
             status:
               type: object
+              default: {observedGeneration: -1}
               properties:
                 phase: {type: string, description: 'Pending, Running, Suspended or Failed.'}
                 deploymentName: {type: string}
@@ -594,6 +598,17 @@ spec:
                 totalTasksCreated: {type: integer, format: int64}
                 existingTasks: {type: integer, format: int64, description: The Tasks that a restore must bring back.}
                 activeTasks: {type: integer, format: int64}
+                totalDropped: {type: integer, format: int64, description: Deliveries that came at a limit or during a suspension.}
+                receiverTime: {type: string, format: date-time, description: When a receiver last said that it serves this.}
+                attempts:
+                  type: object
+                  description: By the name of its Task, what decides when a polled item may start again.
+                  additionalProperties:
+                    type: object
+                    properties:
+                      failures: {type: integer, format: int64, description: Runs in a row that were not seen to succeed.}
+                      ended: {type: string, format: date-time}
+                      gone: {type: string, format: date-time}
                 lastDiscoveryTime: {type: string, format: date-time}
                 message: {type: string, description: The message of Ready.}
                 observedGeneration: {type: integer, format: int64}

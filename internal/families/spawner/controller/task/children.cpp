@@ -1,6 +1,8 @@
 #include "families/spawner/controller/task/children.hpp"
 
-#include "families/spawner/controller/task/last_usage.hpp"
+#include <algorithm>
+
+#include "families/spawner/api/kinds.hpp"
 #include "kube/builtin.hpp"
 #include "kube/names.hpp"
 
@@ -9,6 +11,17 @@ namespace {
 
 using runtime::Context;
 using runtime::Ownership;
+
+/// Their metadata alone.
+Result<std::vector<Json>> pods_labelled_for(Context& context) {
+  const kube::Key& task = context.self().key;
+  TRY(auto pods,
+      context.list(
+          {.resource = kube::builtin::pods, .labels = kube::LabelSelector::exists(task_label), .metadata_only = true},
+          kube::LabelSelector::equals(task_label, kube::label_value(task.name))));
+  std::erase_if(pods, [&](const Json& pod) { return kube::key_of(pod).ns != task.ns; });
+  return pods;
+}
 
 }  // namespace
 
@@ -19,7 +32,8 @@ TaskChildren TaskChildren::of(const kube::Key& task) {
           .files = {builtin::config_maps, named("-files")},
           .plugins = {builtin::config_maps, named("-plugins")},
           .token = {builtin::secrets, named("-github-token")},
-          .mcp = {builtin::secrets, named("-mcp")}};
+          .mcp = {builtin::secrets, named("-mcp")},
+          .logins = {builtin::secrets, named("-git-logins")}};
 }
 
 Result<std::optional<Json>> find_job(Context& context, bool confirm) {
@@ -45,8 +59,7 @@ Result<> check_job_name_is_free(Context& context) {
 }
 
 Result<> take_back_mounts(Context& context) {
-  const TaskChildren children = TaskChildren::of(context.self().key);
-  for (const kube::Ref& child : {children.files, children.plugins, children.token, children.mcp}) {
+  for (const kube::Ref& child : TaskChildren::of(context.self().key).mounts()) {
     kube::Selection selection = runtime::owned(child.resource);
     selection.metadata_only = true;
     TRY(const auto found, context.get(selection, child.key));
@@ -56,11 +69,32 @@ Result<> take_back_mounts(Context& context) {
   return {};
 }
 
+Result<Strings> pods_of_job(Context& context, const Json& job) {
+  TRY(auto pods, pods_labelled_for(context));
+  std::ranges::stable_sort(pods, {}, [](const Json& pod) { return text_at(pod, "metadata", "creationTimestamp"); });
+  Strings names;
+  for (const Json& pod : pods) {
+    if (kube::has_owner(pod, kube::uid_of(job))) names.push_back(kube::key_of(pod).name);
+  }
+  return names;
+}
+
+Result<> delete_stray_pods(Context& context) {
+  const std::string job = TaskChildren::of(context.self().key).job.key.name;
+  TRY(const auto pods, pods_labelled_for(context));
+  for (const Json& pod : pods) {
+    if (kube::label_of(pod, "job-name") == job && at(pod, "metadata", "ownerReferences").empty() &&
+        !kube::is_deleting(pod))
+      TRY_VOID(context.delete_object(kube::builtin::pods, pod, "it is from a backup, and no Job has it"));
+  }
+  return {};
+}
+
 Result<> retire_job(Context& context, const Json& job) {
   const Json& progress = at(job, "status");
   const bool has_ended = kube::condition_holds(progress, "Complete") || kube::condition_holds(progress, "Failed");
   if (true_at(job, "spec", "suspend") || kube::is_deleting(job) ||
-      (!has_ended && !true_at(context.status(), "restored")))
+      (!has_ended && !true_at(context.status(), "restored") && !is_cancelled(context.object())))
     return {};
   Json change;
   change["spec"]["suspend"] = true;
@@ -68,13 +102,11 @@ Result<> retire_job(Context& context, const Json& job) {
   return {};
 }
 
-Result<runtime::Outcome> clean_up_task(Context& context) {
-  TRY(const bool is_accounted_for, record_last_usage(context));
-  if (!is_accounted_for) return runtime::Outcome::waiting("Deleting", "reading the agent's outputs");
+Result<> delete_children(Context& context) {
   const TaskChildren children = TaskChildren::of(context.self().key);
-  for (const kube::Ref& child : {children.job, children.files, children.plugins, children.token, children.mcp})
-    TRY_VOID(context.delete_child(child));
-  return runtime::Outcome::cleaned_up();
+  TRY_VOID(context.delete_child(children.job));
+  for (const kube::Ref& child : children.mounts()) TRY_VOID(context.delete_child(child));
+  return {};
 }
 
 }  // namespace trimtab::spawner

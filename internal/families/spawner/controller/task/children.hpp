@@ -3,12 +3,15 @@
 #include <optional>
 
 #include "families/spawner/api/restore.hpp"
+#include "runtime/engine/context.hpp"
 
 namespace trimtab::spawner {
 
 /// The names of a Task's children.
 struct TaskChildren {
-  kube::Ref job, files, plugins, token, mcp;
+  kube::Ref job, files, plugins, token, mcp, logins;
+
+  std::vector<kube::Ref> mounts() const { return {files, plugins, token, mcp, logins}; }
 
   static TaskChildren of(const kube::Key& task);
 };
@@ -24,10 +27,17 @@ Result<> check_job_name_is_free(runtime::Context& context);
 /// Claims the ConfigMaps and Secrets of a restored Task, whenever they arrive.
 Result<> take_back_mounts(runtime::Context& context);
 
-/// Suspends the Job of a finished Task. A backup drops the status that says that a Job has ended, and without this the
-/// restored one would run again.
+/// The names of the Job's pods, the oldest first.
+Result<Strings> pods_of_job(runtime::Context& context, const Json& job);
+
+/// A backup brings a running agent's pod back without its owner, and then the Job, which starts another. This deletes
+/// the first: nothing would read its outputs or hold it to its deadline.
+Result<> delete_stray_pods(runtime::Context& context);
+
+/// Suspends the Job of a finished Task, which stops a cancelled one's agent. A backup drops the status that says that a
+/// Job has ended, and without this the restored one would run again.
 Result<> retire_job(runtime::Context& context, const Json& job);
 
-Result<runtime::Outcome> clean_up_task(runtime::Context& context);
+Result<> delete_children(runtime::Context& context);
 
 }  // namespace trimtab::spawner

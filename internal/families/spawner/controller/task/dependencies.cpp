@@ -41,7 +41,8 @@ Result<Dependencies> read_dependencies(Context& context, const Task& task) {
   // Whichever Task closes a cycle sees it on its first reconcile, and its failure reaches the others.
   if (!dependencies.awaited.empty() && phase_of(context.object()).empty()) {
     TRY(const bool cyclic, depends_on_itself(context, task));
-    if (cyclic) return terminal_error(causes::dependency_failed, "spec.dependsOn leads back to this Task");
+    if (cyclic)
+      return terminal_error(causes::dependency_failed, "Circular dependency: spec.dependsOn leads back to this Task");
   }
   return dependencies;
 }

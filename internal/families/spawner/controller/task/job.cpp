@@ -11,6 +11,7 @@ namespace trimtab::spawner {
 namespace {
 
 constexpr const char* setup_variable = "KELOS_SETUP_COMMAND";
+constexpr Duration default_deadline = 6h;
 
 std::string credential_variable(const Agent& agent) {
   const bool oauth = agent.credential_type == "oauth";
@@ -43,7 +44,7 @@ Json new_agent(const Launch& launch, const Settings& settings) {
 
 std::string upstream_repository(const Agent& agent, const Workspace& workspace) {
   const auto remote = std::ranges::find(workspace.remotes, "upstream", &Workspace::Remote::name);
-  if (!agent.upstream_repo.empty() || remote == workspace.remotes.end()) return agent.upstream_repo;
+  if (!agent.upstream_repo.empty() || remote == workspace.remotes.end()) return without_login(agent.upstream_repo);
   return parse_repository(remote->url).transform(&Repository::full_name).value_or("");
 }
 
@@ -54,6 +55,7 @@ void add_workspace(Json& container, const Launch& launch, const Workspace& works
   pod::add_variable(container, "KELOS_BASE_BRANCH", workspace.ref);
   pod::add_variable(container, "KELOS_UPSTREAM_REPO", upstream_repository(launch.task.agent, workspace));
   add_github_token(container, launch, workspace);
+  add_git_logins(container, launch, launch.workspace_logins);
   pod::add_variable(container, setup_variable, workspace.setup_command);
 }
 
@@ -146,8 +148,9 @@ Json build_job(const Launch& launch, const Settings& settings) {
   Json& spec = job["spec"];
   spec["backoffLimit"] = 1;
   spec["podFailurePolicy"] = failure_policy(agent);
-  if (const Json& deadline = at(agent.pod_overrides, "activeDeadlineSeconds"); !deadline.is_null())
-    spec["activeDeadlineSeconds"] = deadline;
+  const Json& deadline = at(agent.pod_overrides, "activeDeadlineSeconds");
+  spec["activeDeadlineSeconds"] = deadline.is_null() ? Json(default_deadline / 1s) : deadline;
+  labels["velero.io/exclude-from-backup"] = "true";  // a restored Job makes its own pod
   spec["template"]["metadata"]["labels"] = labels;
   spec["template"]["spec"] = task_pod(launch, settings);
   return job;

@@ -25,6 +25,9 @@ struct Launch {
   Confinement confinement;
   bool minted_token = false;  ///< The token is in the Task's own Secret, not in the Workspace's.
   std::string mcp_servers;    ///< As JSON; empty if there are none, or if they are in the Task's own Secret.
+  /// The URLs that had a login written in them, which is in the Task's own Secret instead, by their keys there.
+  TextMap workspace_logins;
+  TextMap skill_logins;
 
   /// Whom the agent runs as, and so who must own what is prepared for it.
   std::int64_t user() const;

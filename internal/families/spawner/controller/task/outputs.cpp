@@ -1,5 +1,7 @@
 #include "families/spawner/controller/task/outputs.hpp"
 
+#include "families/spawner/controller/task/children.hpp"
+#include "families/spawner/controller/task/redaction.hpp"
 #include "kube/builtin.hpp"
 
 namespace trimtab::spawner {
@@ -9,37 +11,69 @@ using kube::Truth;
 
 /// They go into the status twice, and an object holds about 1.5 MB.
 constexpr std::size_t max_outputs = 256 * kibibyte;
+constexpr std::size_t max_log = 32 * mebibyte;
 
-Result<Outputs> read_outputs(const kube::Client& client, const kube::Key& pod, const std::string& container) {
-  if (pod.name.empty()) return Outputs();
-  TRY(const std::string log, client
-                                 .send({.target = kube::path_of({kube::builtin::pods, pod, "log"}) +
-                                                  query_string({{"container", container}, {"tailLines", "50"}}),
-                                        .headers = {{"Accept", "*/*"}},
-                                        .deadline = 20s,
-                                        .max_body = 32 * mebibyte})
-                                 .during("reading the log of pod " + pod.name));
-  Outputs outputs = parse_outputs(log);
-  if (join(outputs.lines, "").size() > max_outputs)
-    return terminal_error("OutputsTooLarge", fmt::format("the outputs are larger than {} bytes", max_outputs));
-  return outputs;
-}
+/// The pods of one Job.
+struct AgentLogs {
+  kube::Client client;
+  std::string ns;
+  Json pod_spec;
+
+  Result<std::string> log_of(const std::string& pod, TextMap parameters) const {
+    // Earlier releases named the container after the agent's type.
+    const Json& containers = at(pod_spec, "containers");
+    parameters["container"] = containers.empty() ? agent_container : text_at(containers.front(), "name");
+    return client
+        .send({.target = kube::path_of({kube::builtin::pods, {ns, pod}, "log"}) + query_string(parameters),
+               .headers = {{"Accept", "*/*"}},
+               .deadline = 20s,
+               .max_body = max_log})
+        .during("reading the log of pod " + pod);
+  }
+
+  Result<AgentReport> report_of(const std::string& pod) const {
+    const auto end = log_of(pod, {{"tailLines", "50"}});
+    // A step before the agent has failed, or its image is missing.
+    if (!end && end.error().http_status == 400 && end.error().message.contains("is waiting to start"))
+      return AgentReport{.usage = {0, 0, 0}};
+    if (!end) return end.error();
+    AgentReport report{parse_outputs(*end)};
+    report.usage = Usage::reported_in(report.outputs.results);
+    if (report.usage.empty())
+      report.usage = usage_in_events(log_of(pod, {{"limitBytes", std::to_string(max_log)}}).value_or(*end));
+    return report;
+  }
+
+  Result<AgentReport> read(const std::string& newest, const Strings& all) const {
+    if (newest.empty()) return AgentReport();
+    TRY(AgentReport report, report_of(newest));
+    for (const std::string& pod : all) {
+      if (pod != newest) report.usage += report_of(pod).value_or(AgentReport()).usage;
+    }
+    if (report.outputs.lines.empty()) return report;
+    if (join(report.outputs.lines, "").size() > max_outputs) {
+      report.outputs = {};
+      report.has_too_many_outputs = true;
+      return report;
+    }
+    TRY(const Strings values,
+        secret_values_of(client, ns, pod_spec).during("reading what must stay out of the status"));
+    report.outputs = Outputs::of(redacted(std::move(report.outputs.lines), values));
+    return report;
+  }
+};
 
 }  // namespace
 
-Outputs parse_outputs(std::string_view log) {
-  constexpr std::string_view opening = "---KELOS_OUTPUTS_START---";
-  const auto start = log.find(opening);
-  const auto end = log.find("---KELOS_OUTPUTS_END---");
-  Outputs outputs;
-  if (start == std::string::npos || end == std::string::npos || end < start + opening.size()) return outputs;
-  for (const std::string& written : split(log.substr(0, end).substr(start + opening.size()), '\n')) {
-    if (trim(written).empty()) continue;
-    const std::string& line = outputs.lines.emplace_back(trim(written));
-    if (const auto colon = line.find(": "); colon != std::string::npos && colon > 0)
-      outputs.results[line.substr(0, colon)] = line.substr(colon + 2);
-  }
-  return outputs;
+std::optional<Result<AgentReport>> read_report(runtime::Context& context, const Json& job, const std::string& round) {
+  const auto pods = pods_of_job(context, job);
+  if (!pods) return Result<AgentReport>(pods.error());
+  return context.run_async<AgentReport>(
+      "log " + round,
+      [logs = AgentLogs{context.api_reader(), context.self().key.ns, at(job, "spec", "template", "spec")},
+       newest = text_at(context.status(), "podName"), all = *pods](const std::stop_token& stop) {
+        return AgentLogs{logs.client.until(stop), logs.ns, logs.pod_spec}.read(newest, all);
+      });
 }
 
 bool outputs_pending(const Json& status) {
@@ -59,19 +93,18 @@ bool capture_outputs(runtime::Context& context, const Json& job) {
   }
   context.requeue_after(interval - (age % interval));
 
-  const kube::Key pod{context.self().key.ns, text_at(status, "podName")};
-  // Earlier releases named the container after the agent's type.
-  const Json& containers = at(job, "spec", "template", "spec", "containers");
-  const std::string container = containers.empty() ? agent_container : text_at(containers.front(), "name");
-  const auto read =
-      context.run_async<Outputs>(fmt::format("outputs {}", age / interval),
-                                 [&client = context.api_reader(), pod, container](const std::stop_token& stop) {
-                                   return read_outputs(client.until(stop), pod, container);
-                                 });
+  const auto read = read_report(context, job, std::to_string(age / interval));
   if (!read) return false;
   if (!*read) {
     context.set_condition({outputs_captured, Truth::Unknown, "LogUnreadable", read->error().message});
-  } else if (const Outputs& outputs = **read; outputs.lines.empty()) {
+    return true;
+  }
+  const auto& [outputs, usage, has_too_many_outputs] = **read;
+  if (!usage.empty()) status["usage"] = usage.json();
+  if (has_too_many_outputs) {
+    context.set_condition({outputs_captured, Truth::False, "OutputsTooLarge",
+                           fmt::format("the outputs are larger than {} bytes", max_outputs)});
+  } else if (outputs.lines.empty()) {
     context.set_condition({outputs_captured, Truth::False, "NoOutputs", "the agent's log ends with no outputs"});
   } else {
     status["outputs"] = outputs.lines;
@@ -80,6 +113,19 @@ bool capture_outputs(runtime::Context& context, const Json& job) {
     context.event(outputs_captured, fmt::format("Captured {} outputs", outputs.lines.size()));
   }
   return true;
+}
+
+void capture_usage_before_deadline(runtime::Context& context, const Json& job) {
+  const auto started = parse_time(text_at(job, "status", "startTime"));
+  const std::int64_t seconds = integer_at(job, "spec", "activeDeadlineSeconds");
+  if (!started || !std::in_range<std::int32_t>(seconds) || seconds == 0) return;
+  const Duration limit = std::chrono::seconds(seconds);
+  if (const Duration left = time_until(*started) + limit - std::min<Duration>(limit / 2, 15s); left > 0ms) {
+    context.requeue_after(left);
+    return;
+  }
+  const auto read = read_report(context, job, "before the deadline of " + text_at(context.status(), "podName"));
+  if (read && *read && !(*read)->usage.empty()) context.status()["usage"] = (*read)->usage.json();
 }
 
 }  // namespace trimtab::spawner

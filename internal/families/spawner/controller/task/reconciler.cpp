@@ -3,14 +3,15 @@
 #include <algorithm>
 
 #include "families/spawner/api/restore.hpp"
-#include "families/spawner/controller/budgets.hpp"
 #include "families/spawner/controller/causes.hpp"
 #include "families/spawner/controller/pod_refusal.hpp"
+#include "families/spawner/controller/records.hpp"
 #include "families/spawner/controller/task/children.hpp"
 #include "families/spawner/controller/task/outputs.hpp"
 #include "families/spawner/controller/task/secrets.hpp"
 #include "families/spawner/controller/task/start.hpp"
 #include "kube/builtin.hpp"
+#include "runtime/apply/gitops.hpp"
 #include "runtime/engine/turns.hpp"
 
 namespace trimtab::spawner {
@@ -28,25 +29,35 @@ std::optional<Reason> fatal_reason(const Error& error) {
   if (error.is(trimtab::reasons::invalid) || error.is(causes::invalid_workspace) ||
       error.is(causes::invalid_agent_config))
     return causes::job_build_failed;
-  for (const Reason reason :
-       {causes::dependency_failed, causes::token_failed, causes::mcp_secret_failed, causes::job_build_failed}) {
+  for (const Reason reason : {causes::dependency_failed, causes::token_failed, causes::skills_secret_failed,
+                              causes::mcp_secret_failed, causes::job_build_failed}) {
     if (error.terminal && error.is(reason)) return reason;
   }
   return std::nullopt;
 }
 
+/// Whoever keeps such a Task would make it again, and it would run again. So its TTL takes only its children.
+bool outlives_its_ttl(const Json& task) {
+  return !runtime::kept_by(task).empty() || !kube::label_of(task, runtime::owner_uid_label).empty() ||
+         is_cancelled(task);
+}
+
 class TaskReconciler {
  public:
-  TaskReconciler(Context& context, const Settings& settings)
+  TaskReconciler(Context& context, TaskShared& shared)
       : context_(context),
         status_(context.status()),
-        settings_(settings),
+        shared_(shared),
         task_(decode_task(Field(context.object(), problems_))),
         job_(TaskChildren::of(task_.key).job) {}
 
   Result<Outcome> reconcile() && {
     if (context_.restored()) status_["restored"] = true;  // its children may still arrive
-    if (true_at(status_, "restored")) TRY_VOID(take_back_mounts(context_));
+    if (true_at(status_, "restored")) {
+      TRY_VOID(delete_stray_pods(context_));
+      TRY_VOID(take_back_mounts(context_));
+    }
+    leave_budget_line(context_);
     const bool has_finished = is_finished(context_.object());
     const bool may_have_job = true_at(status_, "started") || status_.contains("jobName");
     // A Job that Kelos has made is not in the cache until it is claimed.
@@ -54,6 +65,7 @@ class TaskReconciler {
     if (job || has_finished) context_.end_restore();
     if (has_finished) return rest(job);
     if (job) return follow(*job);
+    if (is_cancelled(context_.object())) return fail(causes::task_cancelled, "it was cancelled before it had a Job");
     if (context_.restored() && may_have_job) return await_restored_job();
     // It may have done its work before it went, so it is not made again.
     if (status_.contains("jobName")) return fail("JobDeleted", "its Job was deleted before the Task had finished");
@@ -84,7 +96,7 @@ class TaskReconciler {
 
   Result<Outcome> start() {
     const Result<> valid = problems_.verdict(causes::job_build_failed);
-    const auto started = valid ? start_task(context_, task_, settings_) : valid.error();
+    const auto started = valid ? start_task(context_, task_, shared_) : valid.error();
     if (!started) {
       if (const auto reason = fatal_reason(started.error())) return fail(*reason, started.error().message);
       return started.error();
@@ -93,25 +105,12 @@ class TaskReconciler {
     return std::get<Outcome>(*started);
   }
 
-  Result<> show_newest_pod(const Json& job) {
-    TRY(const auto pods,
-        context_.list(
-            {.resource = kube::builtin::pods, .labels = kube::LabelSelector::exists(task_label), .metadata_only = true},
-            kube::LabelSelector::equals(task_label, kube::label_value(task_.key.name))));
-    std::pair<std::string, std::string> newest;
-    for (const Json& pod : pods) {
-      if (kube::has_owner(pod, kube::uid_of(job)))
-        newest = std::max(newest, {text_at(pod, "metadata", "creationTimestamp"), kube::key_of(pod).name});
-    }
-    if (!newest.second.empty()) status_["podName"] = newest.second;
-    return {};
-  }
-
   Result<Outcome> follow(const Json& job) {
     status_["started"] = true;
     status_["jobName"] = job_.key.name;
     if (text_at(status_, "phase") != "Running") status_["phase"] = "Pending";
-    TRY_VOID(show_newest_pod(job));
+    TRY(const Strings pods, pods_of_job(context_, job));
+    if (!pods.empty()) status_["podName"] = pods.back();
     const Json& progress = at(job, "status");
     const bool active = integer_at(progress, "active") > 0;
     const bool succeeded = !active && integer_at(progress, "succeeded") > 0;
@@ -120,10 +119,11 @@ class TaskReconciler {
       status_["startTime"] =
           progress.contains("startTime") ? text_at(progress, "startTime") : format_time(wall_clock());
 
-    if (succeeded || failed) {
+    if (succeeded || failed || is_cancelled(context_.object())) {
       // The outputs are stored with the phase, so that whoever sees the one finds the other.
       if (!capture_outputs(context_, job)) return Outcome::waiting("Finishing", "reading the agent's outputs");
       TRY_VOID(retire_job(context_, job));
+      if (!succeeded && !failed) return fail(causes::task_cancelled, "it was cancelled, and its agent stopped");
       if (!succeeded)
         return fail("TaskFailed",
                     "its Job has failed: " + text_at(kube::find_condition(progress, "Failed"), "message"));
@@ -134,7 +134,8 @@ class TaskReconciler {
       status_["phase"] = "Running";
       context_.event("TaskRunning", "The agent's pod has been created");
     }
-    TRY_VOID(renew_token(context_, task_, job, settings_));
+    capture_usage_before_deadline(context_, job);
+    TRY_VOID(renew_token(context_, task_, job, shared_.settings));
     if (true_at(job, "spec", "suspend")) return Outcome::waiting("JobSuspended", job_.text() + " is suspended");
     TRY_VOID(check_job_gets_pod(context_, job));
     // The watch of the pod's metadata tells of each change to its status too.
@@ -150,19 +151,36 @@ class TaskReconciler {
     return finish("Failed");
   }
 
+  /// Its run is recorded first, so that its budgets never lose sight of it.
   Result<Outcome> finish(const char* phase) {
-    status_["phase"] = phase;
-    status_["completionTime"] = format_time(wall_clock());
-    TRY_VOID(store_ending());
+    Json ending = status_;
+    ending["phase"] = phase;
+    ending["completionTime"] = format_time(wall_clock());
+    kube::remove_condition(ending, budget_blocked);
+    if (has_run(ending)) TRY_VOID(record_run(context_, task_, ending));
+    shared_.metrics.count_ending(context_, task_, ending);
+    status_ = std::move(ending);
+    leave_branch();
     if (task_.agent.time_to_live) context_.checkpoint();  // it is not deleted before this is stored
     return verdict();
   }
 
-  /// Its spending is recorded first, so that the next Task on its branch is judged with it.
-  Result<> store_ending() {
-    TRY_VOID(record_usage(context_, task_));
+  void leave_branch() {
     runtime::leave_line(context_);
     status_.emplace("started", status_.contains("jobName"));
+  }
+
+  /// From a log that could not be read at once, or from results that Kelos has stored.
+  Result<> record_late_usage() {
+    if (at(context_.object(), "status").contains("usage")) return {};
+    Json ending = status_;
+    status_.erase("usage");
+    ending.emplace("usage", Usage::reported_in(text_map_of(at(status_, "results"))).json());
+    if (at(ending, "usage").is_null()) return {};
+    TRY_VOID(delete_record(context_));
+    TRY_VOID(record_run(context_, task_, ending));
+    shared_.metrics.count_usage(context_, task_, ending);
+    status_ = std::move(ending);
     return {};
   }
 
@@ -180,23 +198,37 @@ class TaskReconciler {
     if (text_at(status_, "phase") == "Failed" && !kube::condition_holds(status_, failed_condition))
       context_.set_condition({failed_condition, kube::Truth::True, "TaskFailed", text_at(status_, "message")});
 
-    if (status_.contains("podName")) capture_outputs(context_, job.value_or(Json()));
-    TRY_VOID(store_ending());
+    const bool may_have_log =
+        !true_at(status_, "expired") && (!is_cancelled(context_.object()) || outputs_pending(status_));
+    if (status_.contains("podName") && may_have_log) capture_outputs(context_, job.value_or(Json()));
+    TRY_VOID(record_late_usage());
+    leave_branch();
     if (job) TRY_VOID(retire_job(context_, *job));
     if (!task_.agent.time_to_live || outputs_pending(status_)) return verdict();
     const Duration left = time_until(completed) + *task_.agent.time_to_live;
     if (left > 0ms || status_ != at(context_.object(), "status")) {
       context_.requeue_after(std::max(left, 0ms));
     } else {
-      TRY_VOID(context_.delete_object(tasks, context_.object(), "its time to live has passed"));
-      context_.event("TaskExpired", "Deleted, since ttlSecondsAfterFinished has passed");
+      TRY_VOID(expire(job));
     }
     return verdict();
   }
 
+  Result<> expire(const std::optional<Json>& job) {
+    if (!outlives_its_ttl(context_.object())) {
+      TRY_VOID(context_.delete_object(tasks, context_.object(), "its time to live has passed"));
+      context_.event("TaskExpired", "Deleted, since ttlSecondsAfterFinished has passed");
+    } else if (!true_at(status_, "expired") || (job && !kube::is_deleting(*job))) {
+      TRY_VOID(delete_children(context_));
+      status_["expired"] = true;
+      context_.event("TaskExpired", "Its Job is deleted. The Task stays, or it would be made and run again");
+    }
+    return {};
+  }
+
   Context& context_;
   Json& status_;
-  const Settings& settings_;
+  TaskShared& shared_;
   Problems problems_;
   Task task_;
   kube::Ref job_;
@@ -204,8 +236,8 @@ class TaskReconciler {
 
 }  // namespace
 
-Result<Outcome> reconcile_task(Context& context, const Settings& settings) {
-  Result<Outcome> outcome = TaskReconciler(context, settings).reconcile();
+Result<Outcome> reconcile_task(Context& context, TaskShared& shared) {
+  Result<Outcome> outcome = TaskReconciler(context, shared).reconcile();
   context.status()["message"] =
       truncate(outcome ? outcome->message : outcome.error().message, kube::max_message_length);
   return outcome;

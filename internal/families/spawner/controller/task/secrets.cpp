@@ -127,7 +127,8 @@ Result<> provide_mcp_servers(Context& context, Launch& launch) {
   bool confidential = false;
   for (AgentConfig::McpServer& server : servers) {
     TRY_VOID(resolve_mcp_server(context, server).during("MCP server " + server.name));
-    confidential |= !server.secrets.empty() || !server.references.empty();
+    confidential |=
+        !server.secrets.empty() || !server.references.empty() || !login_in(text_at(server.settings, "url")).empty();
   }
   TRY(std::string text, mcp_servers_text(servers));
   if (confidential) return store_secret(context, TaskChildren::of(launch.task.key).mcp, {{mcp_variable, text}});
@@ -135,13 +136,31 @@ Result<> provide_mcp_servers(Context& context, Launch& launch) {
   return {};
 }
 
+Result<> provide_logins(Context& context, Launch& launch) {
+  TextMap settings;
+  const auto move_login = [&](std::string& url, TextMap& moved) {
+    if (login_in(url).empty()) return;
+    const std::string key = fmt::format("login-{}", settings.size());
+    settings[key] = fmt::format("url.{}.insteadOf", url);
+    moved[key] = url = without_login(url);
+  };
+  if (launch.workspace) {
+    move_login(launch.workspace->url, launch.workspace_logins);
+    for (Workspace::Remote& remote : launch.workspace->remotes) move_login(remote.url, launch.workspace_logins);
+  }
+  for (AgentConfig::Skill& skill : launch.config.skills) move_login(skill.source, launch.skill_logins);
+  if (settings.empty()) return {};
+  return store_secret(context, TaskChildren::of(launch.task.key).logins, settings);
+}
+
 Result<> check_skill_tokens(Context& context, const AgentConfig& config) {
   for (const AgentConfig::Skill& skill : config.skills) {
     if (skill.secret.empty()) continue;
     TRY(const auto secret, read_now(context, kube::builtin::secrets, skill.secret));
     if (!secret || !kube::secret_value(*secret, token_key))
-      return terminal_error(causes::token_failed, fmt::format("skills {}: there is no Secret {} with GITHUB_TOKEN",
-                                                              skill.source, skill.secret));
+      return terminal_error(
+          causes::skills_secret_failed,
+          fmt::format("skills {}: there is no Secret {} with GITHUB_TOKEN", skill.source, skill.secret));
   }
   return {};
 }

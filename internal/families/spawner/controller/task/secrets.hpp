@@ -13,8 +13,12 @@ Result<bool> provide_token(runtime::Context& context, Launch& launch, const Sett
 /// Replaces a minted token that the Job mounts, five minutes before it expires.
 Result<> renew_token(runtime::Context& context, const Task& task, const Json& job, const Settings& settings);
 
-/// Resolves the MCP servers: into the launch, or into a Secret if any takes values from another object.
+/// Resolves the MCP servers: into the launch, or into a Secret if any takes values from another object or has a login
+/// in its URL.
 Result<> provide_mcp_servers(runtime::Context& context, Launch& launch);
+
+/// Moves the logins that are written in the URLs of the Workspace and of skills into a Secret.
+Result<> provide_logins(runtime::Context& context, Launch& launch);
 
 /// Fails for a skill whose Secret has no token, for which the pod would wait without end.
 Result<> check_skill_tokens(runtime::Context& context, const AgentConfig& config);

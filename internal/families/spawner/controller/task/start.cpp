@@ -1,6 +1,5 @@
 #include "families/spawner/controller/task/start.hpp"
 
-#include "families/spawner/controller/budgets.hpp"
 #include "families/spawner/controller/causes.hpp"
 #include "families/spawner/controller/references.hpp"
 #include "families/spawner/controller/task/branch_lock.hpp"
@@ -16,12 +15,20 @@ namespace {
 using runtime::Context;
 using runtime::Outcome;
 
-constexpr const char* budget_blocked = "BudgetBlocked";
+/// By the label that their Tasks have. Through an index, a spawner's polls do not wake the Tasks that wait.
+constexpr runtime::Index suspended_spawners{[](const Json& spawner) -> std::optional<runtime::Index::Entry> {
+  if (!true_at(spawner, "spec", "suspend")) return std::nullopt;
+  return runtime::Index::Entry{kube::key_of(spawner).ns + "/" + kube::label_value(kube::key_of(spawner).name)};
+}};
 
 class TaskStart {
  public:
-  TaskStart(Context& context, const Task& task, const Settings& settings)
-      : context_(context), task_(task), settings_(settings), launch_{.task = task} {}
+  TaskStart(Context& context, const Task& task, TaskShared& shared)
+      : context_(context),
+        task_(task),
+        shared_(shared),
+        budgets_(context, task, shared.starting),
+        launch_{.task = task} {}
 
   Result<std::variant<Json, Outcome>> run() && {
     TRY(const auto awaited, take_turn());
@@ -29,10 +36,11 @@ class TaskStart {
       context_.status()["phase"] = "Waiting";
       return *awaited;
     }
-    TRY(const bool has_token, provide_token(context_, launch_, settings_));
+    TRY(const bool has_token, provide_token(context_, launch_, shared_.settings));
     if (!has_token) return Outcome::waiting("MintingToken", "asking GitHub for a token");
     TRY_VOID(check_skill_tokens(context_, launch_.config));
     TRY_VOID(provide_mcp_servers(context_, launch_));
+    TRY_VOID(provide_logins(context_, launch_));
     TRY_VOID(render_prompt());
     TRY(Json job, create_job());
     return job;
@@ -42,8 +50,14 @@ class TaskStart {
   using Awaited = Result<std::optional<Outcome>>;
 
   Awaited take_turn() {
-    // Its Job was refused, or the request was lost. It has its branch, and tries again.
+    // Its Job was refused, or the request was lost. It has its branch, and tries again if it may still spend.
     if (true_at(context_.status(), "started")) {
+      TRY(auto forbidden, check_spending());
+      if (forbidden) {
+        context_.status()["started"] = false;
+        runtime::leave_line(context_);
+        return forbidden;
+      }
       TRY(dependencies_, read_dependencies(context_, task_));
       TRY_VOID(read_references());
       return std::nullopt;
@@ -64,16 +78,22 @@ class TaskStart {
   Awaited check_all_but_branch() {
     TRY(dependencies_, read_dependencies(context_, task_));
     if (!dependencies_.awaited.empty()) return Outcome::waiting("WaitingForDependency", dependencies_.awaited);
-    TRY(const auto budget, budget_in_the_way(context_));
-    if (budget) {
-      if (!kube::condition_holds(context_.status(), budget_blocked)) context_.warning_event(budget_blocked, *budget);
-      context_.set_condition({budget_blocked, kube::Truth::True, "BudgetExceeded", *budget});
-      return Outcome::waiting(budget_blocked, *budget);
-    }
-    kube::remove_condition(context_.status(), budget_blocked);
+    if (Awaited forbidden = check_spending(); !forbidden || *forbidden) return forbidden;
     TRY_VOID(read_references());
     TRY_VOID(check_job_name_is_free(context_));
     return std::nullopt;
+  }
+
+  Awaited check_spending() {
+    if (!task_.spawner.empty()) {
+      TRY(const auto suspended,
+          context_.lookup({task_spawners}, suspended_spawners, task_.key.ns + "/" + task_.spawner));
+      if (!suspended.empty()) {
+        kube::remove_condition(context_.status(), budget_blocked);
+        return Outcome::waiting("SpawnerSuspended", fmt::format("TaskSpawner {} is suspended", suspended[0].key.name));
+      }
+    }
+    return budgets_.obstacle();
   }
 
   Result<> read_references() {
@@ -112,10 +132,11 @@ class TaskStart {
     launch_.confinement = Confinement::of(ns.value_or(Json()));
 
     context_.status()["started"] = true;  // the apply stores it in the record before it sends the Job
-    auto applied = context_.apply(children.job.resource, build_job(launch_, settings_), {.create_only = true});
+    auto applied = context_.apply(children.job.resource, build_job(launch_, shared_.settings), {.create_only = true});
     if (!applied && is_malformed_job(applied.error()))
       return terminal_error(causes::job_build_failed, applied.error().message);
     if (!applied) return applied.error();
+    shared_.metrics.count_created(context_, task_);
     context_.event("TaskCreated", "Created " + children.job.text());
     if (!task_.branch.empty() && !launch_.workspace)
       context_.warning_event("BranchWithoutWorkspace", "Without a workspaceRef no branch is checked out");
@@ -124,15 +145,16 @@ class TaskStart {
 
   Context& context_;
   const Task& task_;
-  const Settings& settings_;
+  TaskShared& shared_;
+  BudgetCheck budgets_;
   Dependencies dependencies_;
   Launch launch_;
 };
 
 }  // namespace
 
-Result<std::variant<Json, Outcome>> start_task(Context& context, const Task& task, const Settings& settings) {
-  return TaskStart(context, task, settings).run();
+Result<std::variant<Json, Outcome>> start_task(Context& context, const Task& task, TaskShared& shared) {
+  return TaskStart(context, task, shared).run();
 }
 
 }  // namespace trimtab::spawner

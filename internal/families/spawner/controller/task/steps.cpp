@@ -94,6 +94,7 @@ class Steps {
       Json& step = add(name, script, std::move(arguments), clone);
       add_github_host(step, workspace);
       add_github_token(step, launch_, workspace);
+      add_git_logins(step, launch_, launch_.workspace_logins);
       add_egress(step, settings_);
       return step;
     };
@@ -127,6 +128,7 @@ class Steps {
       if (!skills[n].secret.empty())
         pod::add_secret_variable(step, fmt::format("KELOS_SKILL_TOKEN_{}", n), skills[n].secret, token_key);
     }
+    add_git_logins(step, launch_, launch_.skill_logins);
     add_egress(step, settings_);
   }
 
@@ -154,6 +156,16 @@ void add_github_token(Json& container, const Launch& launch, const Workspace& wo
   // A variable keeps the first token; the file follows its renewals.
   pod::add_variable(container, "KELOS_GITHUB_TOKEN_FILE", "/kelos/github-token/GITHUB_TOKEN");
   pod::mount(container, token_volume, "/kelos/github-token", pod::Access::ReadOnly);
+}
+
+void add_git_logins(Json& container, const Launch& launch, const TextMap& logins) {
+  std::size_t count = 0;
+  for (const auto& [key, url] : logins) {
+    pod::add_secret_variable(container, fmt::format("GIT_CONFIG_KEY_{}", count),
+                             TaskChildren::of(launch.task.key).logins.key.name, key);
+    pod::add_variable(container, fmt::format("GIT_CONFIG_VALUE_{}", count++), url);
+  }
+  if (count > 0) pod::add_variable(container, "GIT_CONFIG_COUNT", std::to_string(count));
 }
 
 void add_egress(Json& container, const Settings& settings) {

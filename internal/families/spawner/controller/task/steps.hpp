@@ -19,6 +19,9 @@ void add_steps(Json& pod_spec, const Launch& launch, const Settings& settings);
 void add_github_host(Json& container, const Workspace& workspace);
 void add_github_token(Json& container, const Launch& launch, const Workspace& workspace);
 
+/// Has git in a container put these logins back into their URLs, each time that it uses one.
+void add_git_logins(Json& container, const Launch& launch, const TextMap& logins);
+
 /// Gives a container the administrator's proxy and CA, but for the variables that it has already.
 void add_egress(Json& container, const Settings& settings);
 

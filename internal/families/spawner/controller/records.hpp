@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+
+#include "families/spawner/api/task.hpp"
+#include "runtime/engine/context.hpp"
+
+// A Task whose agent has run leaves a TaskRecord, named after its UID, with what is known of its usage.
+namespace trimtab::spawner {
+
+/// Makes the record of the Task that is being reconciled, unless it is there. `ending` is a Task's status.
+Result<> record_run(runtime::Context& context, const Task& task, const Json& ending);
+Result<bool> is_recorded(runtime::Context& context);
+/// For usage that is learnt late, since a record cannot be changed.
+Result<> delete_record(runtime::Context& context);
+
+/// Visits this namespace's records of Tasks that were completed from one moment until before another.
+Result<> for_each_record(runtime::Context& context, Timestamp from, Timestamp until,
+                         const std::function<void(const Json& record, Timestamp completed)>& visit);
+
+/// Deletes it once its time has passed.
+Result<runtime::Outcome> reconcile_record(runtime::Context& context);
+
+}  // namespace trimtab::spawner
