@@ -108,7 +108,7 @@ TEST_CASE("a budget blocks an agent that it cannot count, and counts one that is
   world.add_budget("maxCostUSD: 20, maxTasks: 3");
   world.end_agent("killed", 137);
   world.await_phase("killed", "Failed");
-  CHECK(integer_at(world.get(builtin::jobs, "killed"), "spec", "activeDeadlineSeconds") == 6 * 3600);
+  CHECK(integer_at(world.get(builtin::jobs, "killed"), "spec", "activeDeadlineSeconds") == 6h / 1s);
   CHECK(world.trimtab.metric("kelos_task_input_tokens_total",
                              R"(model="m",namespace=")" + world.ns() + R"(",spawner="s",type="codex")") == 700);
   CHECK(world.trimtab.metric("kelos_task_completed_total", R"(phase="Failed")") == 1);

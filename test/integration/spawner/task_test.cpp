@@ -60,7 +60,8 @@ TEST_CASE("the TTL of a Task that Git or a graph keeps takes its children, and s
                       {"argo", "annotations: {argocd.argoproj.io/tracking-id: apps}"},
                       {"graph", "labels: {trimtab.dev/owner-uid: u}"}};
   for (const auto& [name, mark] : marks) {
-    world.add_task(name + ", " + mark, "prompt: p, workspaceRef: {name: shop}, ttlSecondsAfterFinished: 0");
+    world.add_task(fmt::format("{}, {}", name, mark),
+                   "prompt: p, workspaceRef: {name: shop}, ttlSecondsAfterFinished: 0");
     world.end_agent(name);
     world.await_gone(builtin::jobs, name);
     world.await_gone(builtin::config_maps, name + "-files");

@@ -169,6 +169,16 @@ TEST_CASE("a poll skips a stranger's issue until it is vouched for, and again on
   CHECK(shop.ids(when) == "1");
 }
 
+TEST_CASE("a label from someone without write access does not start even a member's issue") {
+  Shop shop;
+  shop.grant("cy", "triage");
+  shop.put("issues", "{body: /go}");
+  shop.edit("/repos/acme/shop/issues", 1, "cy", yaml("label: agent"), wall_clock());
+  CHECK(shop.ids("githubIssues: {labels: [agent]}").empty());
+  CHECK(shop.ids("githubIssues: {labels: [agent], triggerComment: /go}") == "1");
+  CHECK(shop.ids("githubIssues: {labels: [agent], commentPolicy: {minimumPermission: triage}}") == "1");
+}
+
 TEST_CASE("strangers' comments, reviews and commands count for nothing, and reports are left out too") {
   Shop shop;
   shop.put("pulls", "{head: {ref: topic, sha: new}}");

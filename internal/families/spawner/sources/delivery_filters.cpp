@@ -127,7 +127,7 @@ Act act_in(const Delivery& delivery, const DeliveryFilter& filter, const History
       text_at(payload, "action") == "labeled" && has_name(filter.labels, text_at(payload, "label", "name"));
   Act act{.sender = sender_in(delivery), .vouches = adds_label || gives_trigger(delivery, filter)};
   if (!delivery.subject().is_null())
-    act.subject = Candidate{delivery.number(), Actor::author_of(delivery.subject()), filter.labels, {}, history};
+    act.subject = Candidate{delivery.number(), Actor::author_of(delivery.subject()), filter.labels, {}, history, true};
   for (const Json& part : payload) {
     if (&part != &delivery.subject() && part.contains("user") && part.contains("body"))
       act.writers.push_back(Actor::author_of(part));

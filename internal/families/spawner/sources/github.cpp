@@ -204,7 +204,8 @@ class GitHubPoll {
     const std::int64_t number = integer_at(entry, "number");
     if (ruling.choice == Ruling::Choice::AskedByStranger) return unvouched(number);
     return objection_to(Candidate{number, Actor::author_of(entry), source_.labels, ruling.triggered,
-                                  history_of(github_, repository_, entry, is_pull_request)},
+                                  history_of(github_, repository_, entry, is_pull_request),
+                                  ruling.triggered_by || !source_.review_state.empty()},
                         trust_);
   }
 

@@ -35,18 +35,34 @@ Result<bool> is_granted(const Actor& actor, const Allowlist& allowed, const Dire
   return verdict;
 }
 
-/// When a label of the filter was last added by someone who counts. An issue template adds its labels as the author.
-Result<std::optional<Timestamp>> vouched_by_label(const Candidate& candidate, const Trust& trust) {
-  if (candidate.wanted_labels.empty()) return std::nullopt;
+/// What the last adding of each of the filter's labels says. An issue template adds its labels as the author.
+struct Labelled {
+  std::optional<Timestamp> vouched;  ///< When someone who counts has last added one.
+  bool by_stranger = false;
+};
+
+Result<Labelled> labelling_of(const Candidate& candidate, const Trust& trust) {
+  if (candidate.wanted_labels.empty()) return Labelled();
   TRY(const auto labellings, candidate.history.labellings());
   Strings superseded;
   for (const Labelling& labelling : std::views::reverse(labellings)) {
     if (!has_name(candidate.wanted_labels, labelling.label) || has_name(superseded, labelling.label)) continue;
     TRY(const bool counts, trust.obeys(labelling.actor));
-    if (counts) return labelling.time;
+    if (counts) return Labelled{labelling.time};
     superseded.push_back(labelling.label);
   }
-  return std::nullopt;
+  return Labelled{.by_stranger = !superseded.empty()};
+}
+
+/// To an item whose author is a stranger.
+Result<std::optional<std::string>> objection_to_text(const Candidate& candidate, const Trust& trust) {
+  TRY(const Labelled labelled, labelling_of(candidate, trust));
+  const std::optional<Timestamp> vouched = std::max(candidate.triggered, labelled.vouched);
+  if (!vouched) return unvouched(candidate.number);
+  TRY(const auto edited, candidate.history.last_edit());
+  if (edited < vouched) return std::nullopt;  // times are in whole seconds, so a tie may be a later edit
+  return fmt::format("#{} is a stranger's, and was edited after it was vouched for; it needs a new vouch",
+                     candidate.number);
 }
 
 }  // namespace
@@ -87,15 +103,14 @@ std::string unvouched(std::int64_t number) {
 }
 
 Result<std::optional<std::string>> objection_to(const Candidate& candidate, const Trust& trust) {
+  if (trust.allows_strangers || (trust.is_private && trust.allowed.empty())) return std::nullopt;
   TRY(const bool is_heard, trust.hears(candidate.author));
-  if (is_heard) return std::nullopt;
-  TRY(const auto labelled, vouched_by_label(candidate, trust));
-  const std::optional<Timestamp> vouched = std::max(candidate.triggered, labelled);
-  if (!vouched) return unvouched(candidate.number);
-  TRY(const auto edited, candidate.history.last_edit());
-  if (edited < vouched) return std::nullopt;  // times are in whole seconds, so a tie may be a later edit
-  return fmt::format("#{} is a stranger's, and was edited after it was vouched for; it needs a new vouch",
-                     candidate.number);
+  if (!is_heard) return objection_to_text(candidate, trust);
+  if (candidate.is_commanded) return std::nullopt;
+  // Its text is trusted, but it is the label that starts the agent.
+  TRY(const Labelled labelled, labelling_of(candidate, trust));
+  if (labelled.by_stranger) return unvouched(candidate.number);
+  return std::nullopt;
 }
 
 Result<std::optional<std::string>> objection_to(const Act& act, const Trust& trust) {

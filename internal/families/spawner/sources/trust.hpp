@@ -68,6 +68,7 @@ struct Candidate {
   Strings wanted_labels;               ///< Of the filter.
   std::optional<Timestamp> triggered;  ///< By a comment that counts.
   History history;
+  bool is_commanded = false;  ///< Someone who counts has asked for it: by a trigger, a review or a delivery.
 };
 
 /// A delivery that has passed a filter.
