@@ -1432,10 +1432,11 @@ spec:
                   - type
                   type: object
                   x-kubernetes-validations:
-                  - message: a server of type stdio needs command, and any other needs
-                      url
-                    rule: 'self.type == ''stdio'' ? has(self.command) && self.command
-                      != '''' : has(self.url) && self.url != '''''
+                  - message: command is required when type is stdio
+                    rule: self.type != 'stdio' || (has(self.command) && self.command
+                      != '')
+                  - message: url is required when type is http or sse
+                    rule: self.type == 'stdio' || (has(self.url) && self.url != '')
                 type: array
               plugins:
                 description: Skills and sub-agents, given in place.
@@ -1572,10 +1573,11 @@ spec:
                   - type
                   type: object
                   x-kubernetes-validations:
-                  - message: a server of type stdio needs command, and any other needs
-                      url
-                    rule: 'self.type == ''stdio'' ? has(self.command) && self.command
-                      != '''' : has(self.url) && self.url != '''''
+                  - message: command is required when type is stdio
+                    rule: self.type != 'stdio' || (has(self.command) && self.command
+                      != '')
+                  - message: url is required when type is http or sse
+                    rule: self.type == 'stdio' || (has(self.url) && self.url != '')
                 type: array
               plugins:
                 description: Skills and sub-agents, given in place.
@@ -1669,6 +1671,12 @@ spec:
     - jsonPath: .status.used.costUSD
       name: Used
       type: string
+    - jsonPath: .status.finishedTasks
+      name: Finished
+      type: integer
+    - jsonPath: .status.runningTasks
+      name: Running
+      type: integer
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: State
       type: string
@@ -1684,7 +1692,8 @@ spec:
           spec:
             properties:
               maxCostUSD:
-                description: Dollars, such as 20 or "2.50".
+                description: Dollars, such as 20 or "2.50". Only claude-code reports
+                  cost, so other agents need one of the other limits.
                 pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                 x-kubernetes-int-or-string: true
               maxInputTokens:
@@ -1692,6 +1701,11 @@ spec:
                 minimum: 0
                 type: integer
               maxOutputTokens:
+                format: int64
+                minimum: 0
+                type: integer
+              maxTasks:
+                description: Runs of an agent, however they end.
                 format: int64
                 minimum: 0
                 type: integer
@@ -1744,9 +1758,13 @@ spec:
             - period
             type: object
             x-kubernetes-validations:
-            - message: give at least one of maxCostUSD, maxInputTokens and maxOutputTokens
+            - message: give at least one of maxCostUSD, maxInputTokens, maxOutputTokens
+                and maxTasks
               rule: has(self.maxCostUSD) || has(self.maxInputTokens) || has(self.maxOutputTokens)
+                || has(self.maxTasks)
           status:
+            default:
+              observedGeneration: -1
             properties:
               conditions:
                 items:
@@ -1789,7 +1807,15 @@ spec:
               currentPeriodStart:
                 format: date-time
                 type: string
+              finishedTasks:
+                description: In this period.
+                format: int64
+                type: integer
               observedGeneration:
+                format: int64
+                type: integer
+              runningTasks:
+                description: Each counts by an estimate.
                 format: int64
                 type: integer
               used:
@@ -1851,8 +1877,8 @@ spec:
     name: v1alpha2
     schema:
       openAPIV3Schema:
-        description: What a finished Task has spent. It has the Task's labels, outlives
-          it, and counts against TaskBudgets.
+        description: One run of an agent, and what it has spent. It has the Task's
+          labels, outlives it, and counts against TaskBudgets.
         properties:
           spec:
             properties:
@@ -1900,12 +1926,15 @@ spec:
                 type: object
             required:
             - taskRef
+            - completionTime
             type: object
             x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-validations:
             - message: a TaskRecord's spec is immutable
               rule: self == oldSelf
           status:
+            default:
+              observedGeneration: -1
             properties:
               conditions:
                 items:
@@ -2122,7 +2151,8 @@ spec:
                 description: Settings of the Task's pod.
                 properties:
                   activeDeadlineSeconds:
-                    description: The Task fails if its Job takes longer.
+                    description: The Task fails if its Job takes longer. Unset means
+                      six hours.
                     format: int64
                     minimum: 1
                     type: integer
@@ -2340,8 +2370,8 @@ spec:
                   .Deps.
                 type: string
               ttlSecondsAfterFinished:
-                description: A finished Task is deleted after this long. Unset keeps
-                  it.
+                description: A finished Task is deleted after this long; only its
+                  Job, if it is cancelled or kept in Git. Unset keeps both.
                 format: int32
                 minimum: 0
                 type: integer
@@ -2413,7 +2443,8 @@ spec:
                     description: Settings of the Task's pod.
                     properties:
                       activeDeadlineSeconds:
-                        description: The Task fails if its Job takes longer.
+                        description: The Task fails if its Job takes longer. Unset
+                          means six hours.
                         format: int64
                         minimum: 1
                         type: integer
@@ -2679,7 +2710,12 @@ spec:
             - message: give agentConfigRef or agentConfigRefs, not both
               rule: '!(has(self.agentConfigRef) && has(self.agentConfigRefs))'
           status:
+            default:
+              observedGeneration: -1
             properties:
+              blockedBy:
+                description: The TaskBudget in whose line it waits.
+                type: string
               completionTime:
                 format: date-time
                 type: string
@@ -2718,6 +2754,9 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              expired:
+                description: Its TTL has taken its Job, and has spared the Task.
+                type: boolean
               jobName:
                 type: string
               message:
@@ -2923,7 +2962,8 @@ spec:
                 description: Settings of the Task's pod.
                 properties:
                   activeDeadlineSeconds:
-                    description: The Task fails if its Job takes longer.
+                    description: The Task fails if its Job takes longer. Unset means
+                      six hours.
                     format: int64
                     minimum: 1
                     type: integer
@@ -3141,8 +3181,8 @@ spec:
                   .Deps.
                 type: string
               ttlSecondsAfterFinished:
-                description: A finished Task is deleted after this long. Unset keeps
-                  it.
+                description: A finished Task is deleted after this long; only its
+                  Job, if it is cancelled or kept in Git. Unset keeps both.
                 format: int32
                 minimum: 0
                 type: integer
@@ -3214,7 +3254,8 @@ spec:
                     description: Settings of the Task's pod.
                     properties:
                       activeDeadlineSeconds:
-                        description: The Task fails if its Job takes longer.
+                        description: The Task fails if its Job takes longer. Unset
+                          means six hours.
                         format: int64
                         minimum: 1
                         type: integer
@@ -3480,7 +3521,12 @@ spec:
             - message: give agentConfigRef or agentConfigRefs, not both
               rule: '!(has(self.agentConfigRef) && has(self.agentConfigRefs))'
           status:
+            default:
+              observedGeneration: -1
             properties:
+              blockedBy:
+                description: The TaskBudget in whose line it waits.
+                type: string
               completionTime:
                 format: date-time
                 type: string
@@ -3519,6 +3565,9 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              expired:
+                description: Its TTL has taken its Job, and has spared the Task.
+                type: boolean
               jobName:
                 type: string
               message:
@@ -3681,7 +3730,8 @@ spec:
                 type: string
               suspend:
                 default: false
-                description: Creates no Tasks. Those that exist go on.
+                description: Creates no Tasks, and starts none that wait. Those that
+                  run go on.
                 type: boolean
               taskTemplate:
                 description: What each Task looks like.
@@ -3930,7 +3980,8 @@ spec:
                     description: Settings of the Task's pod.
                     properties:
                       activeDeadlineSeconds:
-                        description: The Task fails if its Job takes longer.
+                        description: The Task fails if its Job takes longer. Unset
+                          means six hours.
                         format: int64
                         minimum: 1
                         type: integer
@@ -4147,8 +4198,8 @@ spec:
                     description: A Go template of the prompt. Empty for the title.
                     type: string
                   ttlSecondsAfterFinished:
-                    description: A finished Task is deleted after this long. Unset
-                      keeps it.
+                    description: A finished Task is deleted after this long; only
+                      its Job, if it is cancelled or kept in Git. Unset keeps both.
                     format: int32
                     minimum: 0
                     type: integer
@@ -4221,7 +4272,8 @@ spec:
                         description: Settings of the Task's pod.
                         properties:
                           activeDeadlineSeconds:
-                            description: The Task fails if its Job takes longer.
+                            description: The Task fails if its Job takes longer. Unset
+                              means six hours.
                             format: int64
                             minimum: 1
                             type: integer
@@ -4503,9 +4555,9 @@ spec:
                         description: The login of who opened it.
                         type: string
                       commentPolicy:
-                        description: Commands in comments, and who may give them.
-                          Any one of the three grants is enough; with none, anyone
-                          may.
+                        description: Commands in comments, and who is trusted. Any
+                          one of the three grants is enough; with none, it is those
+                          with write access, and on a private repository everyone.
                         properties:
                           allowedTeams:
                             description: Each as org/team-slug.
@@ -4514,6 +4566,7 @@ spec:
                               type: string
                             type: array
                           allowedUsers:
+                            description: Logins. A bot is trusted only if it is here.
                             items:
                               type: string
                             type: array
@@ -4627,9 +4680,9 @@ spec:
                         description: The login of who opened it.
                         type: string
                       commentPolicy:
-                        description: Commands in comments, and who may give them.
-                          Any one of the three grants is enough; with none, anyone
-                          may.
+                        description: Commands in comments, and who is trusted. Any
+                          one of the three grants is enough; with none, it is those
+                          with write access, and on a private repository everyone.
                         properties:
                           allowedTeams:
                             description: Each as org/team-slug.
@@ -4638,6 +4691,7 @@ spec:
                               type: string
                             type: array
                           allowedUsers:
+                            description: Logins. A bot is trusted only if it is here.
                             items:
                               type: string
                             type: array
@@ -4781,8 +4835,21 @@ spec:
                           properties:
                             action:
                               type: string
+                            allowedTeams:
+                              description: Each as org/team-slug.
+                              items:
+                                pattern: ^[^/]+/[^/]+$
+                                type: string
+                              type: array
+                            allowedUsers:
+                              description: Logins. A bot is trusted only if it is
+                                here.
+                              items:
+                                type: string
+                              type: array
                             author:
-                              description: The sender's login.
+                              description: The login of the sender, who is thereby
+                                trusted.
                               type: string
                             bodyContains:
                               description: In the comment or review if there is one,
@@ -4856,6 +4923,14 @@ spec:
                               items:
                                 type: string
                               type: array
+                            minimumPermission:
+                              enum:
+                              - read
+                              - triage
+                              - write
+                              - maintain
+                              - admin
+                              type: string
                             state:
                               type: string
                             tag:
@@ -5079,10 +5154,29 @@ spec:
                 != (has(self.taskTemplate.credentials) || (has(self.taskTemplate.worker)
                 && has(self.taskTemplate.worker.credentials)))
           status:
+            default:
+              observedGeneration: -1
             properties:
               activeTasks:
                 format: int64
                 type: integer
+              attempts:
+                additionalProperties:
+                  properties:
+                    ended:
+                      format: date-time
+                      type: string
+                    failures:
+                      description: Runs in a row that were not seen to succeed.
+                      format: int64
+                      type: integer
+                    gone:
+                      format: date-time
+                      type: string
+                  type: object
+                description: By the name of its Task, what decides when a polled item
+                  may start again.
+                type: object
               conditions:
                 items:
                   properties:
@@ -5138,8 +5232,16 @@ spec:
               phase:
                 description: Pending, Running, Suspended or Failed.
                 type: string
+              receiverTime:
+                description: When a receiver last said that it serves this.
+                format: date-time
+                type: string
               totalDiscovered:
                 description: Items that the last cycle found.
+                format: int64
+                type: integer
+              totalDropped:
+                description: Deliveries that came at a limit or during a suspension.
                 format: int64
                 type: integer
               totalTasksCreated:
@@ -5235,7 +5337,8 @@ spec:
                 type: string
               suspend:
                 default: false
-                description: Creates no Tasks. Those that exist go on.
+                description: Creates no Tasks, and starts none that wait. Those that
+                  run go on.
                 type: boolean
               taskTemplate:
                 description: What each Task looks like.
@@ -5484,7 +5587,8 @@ spec:
                     description: Settings of the Task's pod.
                     properties:
                       activeDeadlineSeconds:
-                        description: The Task fails if its Job takes longer.
+                        description: The Task fails if its Job takes longer. Unset
+                          means six hours.
                         format: int64
                         minimum: 1
                         type: integer
@@ -5701,8 +5805,8 @@ spec:
                     description: A Go template of the prompt. Empty for the title.
                     type: string
                   ttlSecondsAfterFinished:
-                    description: A finished Task is deleted after this long. Unset
-                      keeps it.
+                    description: A finished Task is deleted after this long; only
+                      its Job, if it is cancelled or kept in Git. Unset keeps both.
                     format: int32
                     minimum: 0
                     type: integer
@@ -5775,7 +5879,8 @@ spec:
                         description: Settings of the Task's pod.
                         properties:
                           activeDeadlineSeconds:
-                            description: The Task fails if its Job takes longer.
+                            description: The Task fails if its Job takes longer. Unset
+                              means six hours.
                             format: int64
                             minimum: 1
                             type: integer
@@ -6057,9 +6162,9 @@ spec:
                         description: The login of who opened it.
                         type: string
                       commentPolicy:
-                        description: Commands in comments, and who may give them.
-                          Any one of the three grants is enough; with none, anyone
-                          may.
+                        description: Commands in comments, and who is trusted. Any
+                          one of the three grants is enough; with none, it is those
+                          with write access, and on a private repository everyone.
                         properties:
                           allowedTeams:
                             description: Each as org/team-slug.
@@ -6068,6 +6173,7 @@ spec:
                               type: string
                             type: array
                           allowedUsers:
+                            description: Logins. A bot is trusted only if it is here.
                             items:
                               type: string
                             type: array
@@ -6181,9 +6287,9 @@ spec:
                         description: The login of who opened it.
                         type: string
                       commentPolicy:
-                        description: Commands in comments, and who may give them.
-                          Any one of the three grants is enough; with none, anyone
-                          may.
+                        description: Commands in comments, and who is trusted. Any
+                          one of the three grants is enough; with none, it is those
+                          with write access, and on a private repository everyone.
                         properties:
                           allowedTeams:
                             description: Each as org/team-slug.
@@ -6192,6 +6298,7 @@ spec:
                               type: string
                             type: array
                           allowedUsers:
+                            description: Logins. A bot is trusted only if it is here.
                             items:
                               type: string
                             type: array
@@ -6335,8 +6442,21 @@ spec:
                           properties:
                             action:
                               type: string
+                            allowedTeams:
+                              description: Each as org/team-slug.
+                              items:
+                                pattern: ^[^/]+/[^/]+$
+                                type: string
+                              type: array
+                            allowedUsers:
+                              description: Logins. A bot is trusted only if it is
+                                here.
+                              items:
+                                type: string
+                              type: array
                             author:
-                              description: The sender's login.
+                              description: The login of the sender, who is thereby
+                                trusted.
                               type: string
                             bodyContains:
                               description: In the comment or review if there is one,
@@ -6410,6 +6530,14 @@ spec:
                               items:
                                 type: string
                               type: array
+                            minimumPermission:
+                              enum:
+                              - read
+                              - triage
+                              - write
+                              - maintain
+                              - admin
+                              type: string
                             state:
                               type: string
                             tag:
@@ -6633,10 +6761,29 @@ spec:
                 != (has(self.taskTemplate.credentials) || (has(self.taskTemplate.worker)
                 && has(self.taskTemplate.worker.credentials)))
           status:
+            default:
+              observedGeneration: -1
             properties:
               activeTasks:
                 format: int64
                 type: integer
+              attempts:
+                additionalProperties:
+                  properties:
+                    ended:
+                      format: date-time
+                      type: string
+                    failures:
+                      description: Runs in a row that were not seen to succeed.
+                      format: int64
+                      type: integer
+                    gone:
+                      format: date-time
+                      type: string
+                  type: object
+                description: By the name of its Task, what decides when a polled item
+                  may start again.
+                type: object
               conditions:
                 items:
                   properties:
@@ -6692,8 +6839,16 @@ spec:
               phase:
                 description: Pending, Running, Suspended or Failed.
                 type: string
+              receiverTime:
+                description: When a receiver last said that it serves this.
+                format: date-time
+                type: string
               totalDiscovered:
                 description: Items that the last cycle found.
+                format: int64
+                type: integer
+              totalDropped:
+                description: Deliveries that came at a limit or during a suspension.
                 format: int64
                 type: integer
               totalTasksCreated:

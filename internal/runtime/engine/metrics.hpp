@@ -54,8 +54,9 @@ class Metrics {
 
   Counter counter(const std::string& name, const std::string& help, const TextMap& labels = {});
   Gauge gauge(const std::string& name, const std::string& help, const TextMap& labels = {});
-  /// Of durations, from a millisecond to a minute.
-  Histogram histogram(const std::string& name, const std::string& help, const TextMap& labels = {});
+  /// Of durations, from a millisecond to a minute unless `bounds` gives other buckets.
+  Histogram histogram(const std::string& name, const std::string& help, const TextMap& labels = {},
+                      std::vector<double> bounds = {});
 
   /// For series that come and go: they are shown for as long as the result is held.
   std::shared_ptr<const Published> publish(Published gauge);
