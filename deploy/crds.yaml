@@ -734,6 +734,8 @@ spec:
             - nodes
             type: object
           status:
+            default:
+              observedGeneration: -1
             properties:
               completedAt:
                 format: date-time
@@ -977,11 +979,14 @@ spec:
     - jsonPath: .status.rollout.updated
       name: Updated
       type: integer
-    - jsonPath: .status.rollout.ready
+    - jsonPath: .status.instances.ready
       name: Ready-Instances
       type: integer
-    - jsonPath: .status.rollout.total
+    - jsonPath: .status.instances.total
       name: Total
+      type: integer
+    - jsonPath: .status.instances.failing
+      name: Failing
       type: integer
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
@@ -1109,6 +1114,9 @@ spec:
                   plural:
                     maxLength: 63
                     type: string
+                  singular:
+                    maxLength: 63
+                    type: string
                 type: object
               printerColumns:
                 description: What kubectl get shows of an instance, after Ready.
@@ -1156,6 +1164,89 @@ spec:
                     description: How long a step may take before the rollout halts.
                       The default is 10m.
                     type: string
+                  waves:
+                    description: Groups of instances that move one after another.
+                      An instance is in the first that matches, and those that match
+                      none go last.
+                    items:
+                      properties:
+                        approval:
+                          description: With Manual, the wave waits for trimtab rollout
+                            promote.
+                          enum:
+                          - Automatic
+                          - Manual
+                          type: string
+                        name:
+                          maxLength: 63
+                          type: string
+                        namespaceSelector:
+                          description: On the labels of its namespace.
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                        selector:
+                          description: On the instance's labels.
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                        soak:
+                          description: How long to watch the wave once it has moved,
+                            such as 30m. The default is 0s.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 20
+                    type: array
                 type: object
               scope:
                 description: Whether instances live in a namespace, which is the default.
@@ -1179,12 +1270,28 @@ spec:
                 type: array
               version:
                 default: v1alpha1
-                description: The API version of the generated kind.
+                description: The API version in which instances are stored. It may
+                  change.
                 maxLength: 63
                 type: string
-                x-kubernetes-validations:
-                - message: cannot change, because instances are stored under it
-                  rule: self == oldSelf
+              versions:
+                description: The versions that are also served, with the same schema.
+                  One that is dropped stays served until the annotation trimtab.dev/accept-version-removal
+                  names it.
+                items:
+                  properties:
+                    deprecationWarning:
+                      description: What a client of this version is told.
+                      maxLength: 256
+                      type: string
+                    name:
+                      maxLength: 63
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 8
+                type: array
             required:
             - cueRef
             type: object
@@ -1196,6 +1303,8 @@ spec:
               rule: '(has(self.scope) ? self.scope : ''Namespaced'') == (has(oldSelf.scope)
                 ? oldSelf.scope : ''Namespaced'')'
           status:
+            default:
+              observedGeneration: -1
             properties:
               conditions:
                 description: The latest observations, one for each type.
@@ -1264,12 +1373,46 @@ spec:
                   ruleCount:
                     type: integer
                 type: object
+              history:
+                description: The last 50 revisions that have been in use, the oldest
+                  first. A pin or an undo may name these.
+                items:
+                  properties:
+                    origin:
+                      description: The commit or the OCI manifest that it was read
+                        from.
+                      type: string
+                    revision:
+                      type: string
+                    since:
+                      description: When it last came into use.
+                      format: date-time
+                      type: string
+                    tag:
+                      description: The branch or tag that led there.
+                      type: string
+                    unfinished:
+                      description: Its rollout has never come to its end.
+                      type: boolean
+                  type: object
+                type: array
               instanceRevisions:
                 description: The revisions that pinned instances, and those under
                   a rollout, are at.
                 items:
                   type: string
                 type: array
+              instances:
+                description: How the instances fare.
+                properties:
+                  failing:
+                    description: Those with an error, or a hold.
+                    type: integer
+                  ready:
+                    type: integer
+                  total:
+                    type: integer
+                type: object
               observedGeneration:
                 format: int64
                 type: integer
@@ -1302,6 +1445,8 @@ spec:
               rollout:
                 description: How far the instances have come, if spec.rollout is set.
                 properties:
+                  halted:
+                    type: boolean
                   ready:
                     description: Instances that are Ready, at any revision.
                     type: integer
@@ -1321,17 +1466,53 @@ spec:
                   updated:
                     description: Instances at that revision.
                     type: integer
+                  waves:
+                    items:
+                      properties:
+                        name:
+                          type: string
+                        ready:
+                          type: integer
+                        revision:
+                          description: Where its new instances start.
+                          type: string
+                        soakStartedAt:
+                          format: date-time
+                          type: string
+                        state:
+                          description: Pending, AwaitingApproval, Moving, Soaking,
+                            Done or Skipped.
+                          type: string
+                        total:
+                          type: integer
+                        updated:
+                          type: integer
+                      type: object
+                    type: array
+                  wayBack:
+                    description: That revision has finished before, so nothing soaks
+                      or needs approval.
+                    type: boolean
                 type: object
               spentAcceptance:
                 description: The value of trimtab.dev/accept-revision, once the revision
                   that it names has been left.
                 type: string
-              usedRevisions:
-                description: The last 50 revisions that have been in use, the oldest
-                  first. A pin may name these.
-                items:
-                  type: string
-                type: array
+              undo:
+                description: What has come of the annotation trimtab.dev/undo.
+                properties:
+                  insteadOf:
+                    description: While the undo is in force, the revision that the
+                      source has.
+                    type: string
+                  request:
+                    description: Its value.
+                    type: string
+                type: object
+              versionsClosedAt:
+                description: When a version that is being removed ceased to be served.
+                format: date-time
+                type: string
             type: object
         required:
         - spec

@@ -85,7 +85,7 @@ aggregationRule:
     - matchLabels: {pequod.io/aggregate-to-manager: "true"}
 ---
 # Source: trimtab/templates/platform/roles.yaml
-# What `trimtab rbac` prints for the sample Transform.
+# What the sample Transform needs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -199,6 +199,8 @@ rules:
     - namespaces
     verbs:
     - get
+    - list
+    - watch
   - apiGroups:
     - ""
     resources:
@@ -224,6 +226,12 @@ rules:
     - list
     - patch
     - watch
+  - apiGroups:
+    - apiextensions.k8s.io
+    resources:
+    - customresourcedefinitions/status
+    verbs:
+    - patch
   - apiGroups:
     - authorization.k8s.io
     resources:
@@ -304,6 +312,12 @@ rules:
     - get
     - list
     - patch
+  - apiGroups:
+    - ""
+    resources:
+    - namespaces
+    verbs:
+    - get
   - apiGroups:
     - ""
     resources:
@@ -463,14 +477,6 @@ rules:
     - kelos-spawner
     resources:
     - rolebindings
-    verbs:
-    - get
-    - list
-    - watch
-  - apiGroups:
-    - ""
-    resources:
-    - namespaces
     verbs:
     - get
     - list

@@ -31,7 +31,7 @@ int main(int argc, char** argv) {
   add("Find out what is going on", {cmd::doctor(families), cmd::tree(families)});
   add("Write and check manifests", {cmd::init(), cmd::render(), cmd::diff(), cmd::rbac(), cmd::schema()});
   add("Roll a platform API out", cmd::rollout());
-  add("Act on a cluster", {cmd::restart(), cmd::task_run(), cmd::task_logs()});
+  add("Act on a cluster", {cmd::restart(), cmd::task_run(), cmd::task_logs(), cmd::task_cancel()});
   add("About this program", {cmd::version(), cmd::completion(subcommands), cmd::reference(subcommands)});
   add("Run only by trimtab's own pods", {cmd::spawn(), cmd::receive(), cmd::refresh_token(), cmd::probe()});
   return daemon::run_command_line(subcommands, argc, argv);

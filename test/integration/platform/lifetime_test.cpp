@@ -267,7 +267,8 @@ TEST_CASE_METHOD(Team, "every kind has a status from its creation, which tools r
   const auto watch = must(client().open_watch({apps, ns(), "restored"}, "", 300s));
   must(client().create(apps, restored));
   std::string seen;
-  must(watch->read_to_end([&](std::string_view bytes) { return !seen.append(bytes).contains("Completed"); }, now() + patience, {}));
+  must(watch->read_to_end([&](std::string_view bytes) { return !seen.append(bytes).contains("Completed"); },
+                          now() + patience, {}));
   for (const std::string& line : split(seen, '\n')) {
     if (const auto event = parse_json(line)) CHECK(at(*event, "object", "status").contains("observedGeneration"));
   }

@@ -32,6 +32,8 @@ rules:
       - namespaces
     verbs:
       - get
+      - list
+      - watch
   - apiGroups:
       - ""
     resources:
@@ -57,6 +59,12 @@ rules:
       - list
       - patch
       - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions/status
+    verbs:
+      - patch
   - apiGroups:
       - authorization.k8s.io
     resources:

@@ -203,6 +203,7 @@ spec:
                 renderedAt: {type: string, format: date-time}
             status:
               type: object
+              default: {observedGeneration: -1}
               properties:
                 phase: {type: string, description: 'Pending, Executing, Completed or Failed.'}
                 observedGeneration: {type: integer, format: int64}

@@ -22,8 +22,9 @@ spec:
         - {name: Source, type: string, jsonPath: .spec.cueRef.type}
         - {name: CRD, type: string, jsonPath: .status.generatedCRD.name}
         - {name: Updated, type: integer, jsonPath: .status.rollout.updated}
-        - {name: Ready-Instances, type: integer, jsonPath: .status.rollout.ready}
-        - {name: Total, type: integer, jsonPath: .status.rollout.total}
+        - {name: Ready-Instances, type: integer, jsonPath: .status.instances.ready}
+        - {name: Total, type: integer, jsonPath: .status.instances.total}
+        - {name: Failing, type: integer, jsonPath: .status.instances.failing}
         - {name: Message, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
@@ -79,15 +80,26 @@ spec:
                   type: string
                   default: v1alpha1
                   maxLength: 63
-                  description: The API version of the generated kind.
-                  x-kubernetes-validations:
-                    - {rule: self == oldSelf, message: 'cannot change, because instances are stored under it'}
+                  description: The API version in which instances are stored. It may change.
+                versions:
+                  type: array
+                  description: >-
+                    The versions that are also served, with the same schema. One that is dropped stays served until the
+                    annotation trimtab.dev/accept-version-removal names it.
+                  maxItems: 8
+                  items:
+                    type: object
+                    required: [name]
+                    properties:
+                      name: {type: string, maxLength: 63}
+                      deprecationWarning: {type: string, maxLength: 256, description: What a client of this version is told.}
                 names:
                   type: object
                   description: For where the names that follow from the Transform's own are poor English.
                   properties:
                     kind: {type: string, maxLength: 63}
                     plural: {type: string, maxLength: 63}
+                    singular: {type: string, maxLength: 63}
                 scope:
                   type: string
                   enum: [Namespaced, Cluster]
@@ -129,6 +141,52 @@ spec:
                     progressDeadline:
                       type: string
                       description: How long a step may take before the rollout halts. The default is 10m.
+                    waves:
+                      type: array
+                      description: >-
+                        Groups of instances that move one after another. An instance is in the first that matches, and
+                        those that match none go last.
+                      maxItems: 20
+                      items:
+                        type: object
+                        required: [name]
+                        properties:
+                          name: {type: string, maxLength: 63}
+                          selector:
+                            type: object
+                            description: On the instance's labels.
+                            properties:
+                              matchLabels: {type: object, additionalProperties: {type: string}}
+                              matchExpressions:
+                                type: array
+                                items:
+                                  type: object
+                                  required: [key, operator]
+                                  properties:
+                                    key: {type: string}
+                                    operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist]}
+                                    values: {type: array, items: {type: string}}
+                          namespaceSelector:
+                            type: object
+                            description: On the labels of its namespace.
+                            properties:
+                              matchLabels: {type: object, additionalProperties: {type: string}}
+                              matchExpressions:
+                                type: array
+                                items:
+                                  type: object
+                                  required: [key, operator]
+                                  properties:
+                                    key: {type: string}
+                                    operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist]}
+                                    values: {type: array, items: {type: string}}
+                          soak:
+                            type: string
+                            description: How long to watch the wave once it has moved, such as 30m. The default is 0s.
+                          approval:
+                            type: string
+                            enum: [Automatic, Manual]
+                            description: With Manual, the wave waits for trimtab rollout promote.
                 printerColumns:
                   type: array
                   description: What kubectl get shows of an instance, after Ready.
@@ -178,6 +236,7 @@ spec:
                   description: Whether trimtab's rights over the children hold everywhere, or only in this namespace.
             status:
               type: object
+              default: {observedGeneration: -1}
               properties:
                 phase: {type: string, description: 'Pending, Fetching, Generating, Ready or Failed.'}
                 observedGeneration: {type: integer, format: int64}
@@ -190,10 +249,34 @@ spec:
                     name: {type: string}
                     plural: {type: string}
                     uid: {type: string}
-                usedRevisions:
+                instances:
+                  type: object
+                  description: How the instances fare.
+                  properties:
+                    total: {type: integer}
+                    ready: {type: integer}
+                    failing: {type: integer, description: 'Those with an error, or a hold.'}
+                history:
                   type: array
-                  description: The last 50 revisions that have been in use, the oldest first. A pin may name these.
-                  items: {type: string}
+                  description: The last 50 revisions that have been in use, the oldest first. A pin or an undo may name these.
+                  items:
+                    type: object
+                    properties:
+                      revision: {type: string}
+                      since: {type: string, format: date-time, description: When it last came into use.}
+                      origin: {type: string, description: The commit or the OCI manifest that it was read from.}
+                      tag: {type: string, description: The branch or tag that led there.}
+                      unfinished: {type: boolean, description: Its rollout has never come to its end.}
+                undo:
+                  type: object
+                  description: What has come of the annotation trimtab.dev/undo.
+                  properties:
+                    request: {type: string, description: Its value.}
+                    insteadOf: {type: string, description: 'While the undo is in force, the revision that the source has.'}
+                versionsClosedAt:
+                  type: string
+                  format: date-time
+                  description: When a version that is being removed ceased to be served.
                 instanceRevisions:
                   type: array
                   description: The revisions that pinned instances, and those under a rollout, are at.
@@ -220,6 +303,20 @@ spec:
                     total: {type: integer}
                     step: {type: array, description: The instances that may move now., items: {type: string}}
                     stepStartedAt: {type: string, format: date-time}
+                    halted: {type: boolean}
+                    wayBack: {type: boolean, description: 'That revision has finished before, so nothing soaks or needs approval.'}
+                    waves:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name: {type: string}
+                          state: {type: string, description: 'Pending, AwaitingApproval, Moving, Soaking, Done or Skipped.'}
+                          revision: {type: string, description: Where its new instances start.}
+                          soakStartedAt: {type: string, format: date-time}
+                          updated: {type: integer}
+                          ready: {type: integer}
+                          total: {type: integer}
                 resolvedCueRef:
                   type: object
                   description: The revision from which instances are rendered.
