@@ -2,14 +2,15 @@
 
 #include "fixture.hpp"
 
-// `trimtab task run` and `trimtab task logs`. The tests play the operator, and the proxy plays the kubelet's logs.
+// `trimtab task run`, `logs` and `cancel`. The tests play the operator, and the proxy plays the kubelet's logs.
 namespace trimtab::spawner {
 namespace {
 
 struct Terminal : Sandbox {
   Terminal() {
     user("person",
-         "[{apiGroups: [kelos.dev, ''], resources: [tasks, taskspawners, pods], verbs: [create, get, list, watch]}]");
+         "[{apiGroups: [kelos.dev, ''], resources: [tasks, taskspawners, pods], verbs: [create, get, list, patch, "
+         "watch]}]");
     EVENTUALLY(cluster().allows({ns(), "person"}, "create", tasks, ns()));
     proxy.emplace(client().config(), cluster().token({ns(), "person"}));
     must(
@@ -93,6 +94,17 @@ TEST_CASE("task run --watch prints each line of the log once, and exits as the T
   const Finished finished = must(watching.get());
   CHECK(finished.output == "task/t created\nHello\npr: 12\n");
   CHECK(finished.exit_code == (phase == "Succeeded" ? 0 : 1));
+}
+
+TEST_CASE("task cancel marks a Task that has not finished, and no other") {
+  const Terminal terminal;
+  CHECK(terminal.task({"cancel", "t"}).exit_code == 2);
+  for (const char* name : {"t", "done"}) terminal.apply(task_manifest(name, "prompt: p"));
+  terminal.patch(tasks, "done", "{status: {phase: Succeeded}}", "status");
+  CHECK(output_of(terminal.task({"cancel", "task/t"})) == "task/t cancelled\n");
+  CHECK(output_of(terminal.task({"cancel", "done"})) == "task/done has finished already\n");
+  CHECK(is_cancelled(terminal.get(tasks, "t")));
+  CHECK(!is_cancelled(terminal.get(tasks, "done")));
 }
 
 TEST_CASE("task logs waits for the pod, and shows the step that failed before the agent") {
