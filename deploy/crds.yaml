@@ -1910,8 +1910,9 @@ spec:
             type: object
             x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-validations:
-            - message: a TaskRecord's spec is immutable
-              rule: self == oldSelf
+            - message: a TaskRecord's spec is immutable, but for adding its usage
+              rule: self == oldSelf || (!has(oldSelf.usage) && has(self.usage) &&
+                self.taskRef == oldSelf.taskRef && self.completionTime == oldSelf.completionTime)
           status:
             default:
               observedGeneration: -1

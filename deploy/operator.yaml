@@ -354,6 +354,7 @@ rules:
     - delete
     - get
     - list
+    - patch
     - watch
   - apiGroups:
     - kelos.dev

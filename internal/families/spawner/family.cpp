@@ -99,7 +99,7 @@ runtime::Rules needed_rules() {
                        allow_managing(builtin::cron_jobs), allow_managing(builtin::jobs),
                        allow_managing(builtin::config_maps), allow_managing(builtin::secrets),
                        allow_reading(builtin::pods), allow(builtin::pods, {"get"}, "log"),
-                       allow(task_records, {"create", "delete"}),
+                       allow(task_records, {"create", "delete", "patch"}),
                        // For an agent's pod that a backup has brought back without its Job.
                        allow(builtin::pods, {"delete"}),
                        // For the UIDs that a Task's pod may have, and for why it is refused.

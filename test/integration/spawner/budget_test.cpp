@@ -135,6 +135,22 @@ TEST_CASE("a budget blocks an agent that it cannot count, and counts one that is
   EVENTUALLY(integer_at(world.get(task_budgets, "b"), "status", "used", "inputTokens") == 1400);
 }
 
+TEST_CASE("a run whose log cannot be read at once is recorded, and gets its usage later and only once") {
+  Runs world;
+  world.trimtab.proxy().inject("GET", "/log?", {.reply = status_reply(500, "InternalError")});
+  const std::string uid = kube::uid_of(world.add_task("t"));
+  world.end_agent("t");
+  const Json record = world.await(task_records, uid);
+  CHECK(!at(record, "spec").contains("usage"));
+  world.serve_log(log_with_outputs("input-tokens: 5"));
+  const Json completed =
+      world.await(task_records, uid, [](const Json& found) { return at(found, "spec").contains("usage"); });
+  CHECK(kube::uid_of(completed) == kube::uid_of(record));
+  CHECK_THAT(
+      error_of(world.client().patch(world.ref(task_records, uid), yaml("spec: {usage: {inputTokens: 0}}"))).message,
+      ContainsSubstring("immutable"));
+}
+
 TEST_CASE("the budget and the spawner are asked again when a Job that was refused is made") {
   Runs world;
   world.add_spawner("s", "cron: {schedule: '@yearly'}");

@@ -43,18 +43,19 @@ Json build_record(const Json& object, const Task& task, const Json& ending) {
 Result<> record_run(Context& context, const Task& task, const Json& ending) {
   const Json record = build_record(context.object(), task, ending);
   if (completion_of(record) + record_life <= wall_clock()) return {};
-  return context.create_if_absent(task_records, record, "its Task has ended");
+  TRY(const auto stored, context.get({task_records}, kube::key_of(record)));
+  if (!stored) return context.create_if_absent(task_records, record, "its Task has ended");
+  if (at(*stored, "spec").contains("usage") || !ending.contains("usage")) return {};
+  Json change;
+  change["spec"]["usage"] = at(ending, "usage");
+  TRY_VOID(
+      context.patch({task_records, kube::key_of(record)}, *stored, std::move(change), "its usage has become known"));
+  return {};
 }
 
 Result<bool> is_recorded(Context& context) {
   TRY(const auto record, context.get({task_records}, record_key_of(context.object())));
   return record.has_value();
-}
-
-Result<> delete_record(Context& context) {
-  TRY(const auto record, context.get({task_records}, record_key_of(context.object())));
-  if (record) TRY_VOID(context.delete_object(task_records, *record, "its Task's usage has become known"));
-  return {};
 }
 
 Result<> for_each_record(Context& context, Timestamp from, Timestamp until,

@@ -8,11 +8,9 @@
 // A Task whose agent has run leaves a TaskRecord, named after its UID, with what is known of its usage.
 namespace trimtab::spawner {
 
-/// Makes the record of the Task that is being reconciled, unless it is there. `ending` is a Task's status.
+/// Makes the record of the Task that is being reconciled, or adds the usage that it lacks. `ending` is a Task's status.
 Result<> record_run(runtime::Context& context, const Task& task, const Json& ending);
 Result<bool> is_recorded(runtime::Context& context);
-/// For usage that is learnt late, since a record cannot be changed.
-Result<> delete_record(runtime::Context& context);
 
 /// Visits this namespace's records of Tasks that were completed from one moment until before another.
 Result<> for_each_record(runtime::Context& context, Timestamp from, Timestamp until,

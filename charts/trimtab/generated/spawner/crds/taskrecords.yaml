@@ -26,7 +26,11 @@ spec:
             spec:
               type: object
               required: [taskRef, completionTime]
-              x-kubernetes-validations: [{rule: self == oldSelf, message: a TaskRecord's spec is immutable}]
+              x-kubernetes-validations:
+                - rule: >-
+                    self == oldSelf || (!has(oldSelf.usage) && has(self.usage) && self.taskRef == oldSelf.taskRef &&
+                    self.completionTime == oldSelf.completionTime)
+                  message: a TaskRecord's spec is immutable, but for adding its usage
               x-kubernetes-preserve-unknown-fields: true
               properties:
                 taskRef:

@@ -177,7 +177,6 @@ class TaskReconciler {
     status_.erase("usage");
     ending.emplace("usage", Usage::reported_in(text_map_of(at(status_, "results"))).json());
     if (at(ending, "usage").is_null()) return {};
-    TRY_VOID(delete_record(context_));
     TRY_VOID(record_run(context_, task_, ending));
     shared_.metrics.count_usage(context_, task_, ending);
     status_ = std::move(ending);
