@@ -415,6 +415,7 @@ rules:
     - delete
     - get
     - list
+    - patch
     - watch
   - apiGroups:
     - kelos.dev
