@@ -5,6 +5,7 @@
 #include "kube/builtin.hpp"
 #include "kube/names.hpp"
 #include "runtime/apply/ownership.hpp"
+#include "runtime/engine/record.hpp"
 
 namespace trimtab::inspect {
 namespace {
@@ -32,7 +33,7 @@ std::optional<kube::Resource> made_by_kubernetes_for(const kube::Resource& paren
 bool is_unattended(const Object& object) {
   const std::string& group = object.resource.group;
   const Json& metadata = at(*object.json, "metadata");
-  return group.contains('.') && !group.ends_with(".k8s.io") && at(*object.json, "status").empty() &&
+  return group.contains('.') && !group.ends_with(".k8s.io") && runtime::is_unwritten(at(*object.json, "status")) &&
          at(metadata, "finalizers").empty() && at(metadata, "ownerReferences").empty();
 }
 

@@ -44,6 +44,9 @@ TEST_CASE_METHOD(Platform, "diff reports as JSON, from a folder and on a termina
   Json report = must(parse_json(as_json.output));
   CHECK_THAT(text_at(report["failures"][0], "error"), ContainsSubstring("spec.size") && ContainsSubstring("9"));
   report["failures"][0].erase("error");
+  CHECK_THAT(to_text(report["holds"]),
+             ContainsSubstring("spec.size accepts less") && ContainsSubstring(text_at(report, "revision")));
+  for (const char* field : {"holds", "revision"}) report.erase(field);
   CHECK(report == yaml(fmt::format(R"(
 instances: 4
 unchanged: 1
@@ -58,7 +61,10 @@ groups:
 
   const TemporaryFolder folder = must(TemporaryFolder::make());
   must(write_file(folder.path() / "module.cue", sized("new", 5)));
-  CHECK(diff(sized("old", 10), {"-o", "json", "--module", folder.path()}).output == as_json.output);
+  const Json from_folder = must(parse_json(diff(sized("old", 10), {"-o", "json", "--module", folder.path()}).output));
+  for (const char* field : {"groups", "failures"})
+    CHECK(at(from_folder, field) == at(must(parse_json(as_json.output)), field));
+  CHECK_THAT(to_text(at(from_folder, "holds")), ContainsSubstring("without --module"));
   CHECK(diff(sized("old", 10), {"--module", folder.path() / "absent"}).exit_code == 2);
 
   user("reader", fmt::format("[{{apiGroups: [{}, platform.pequod.io], resources: ['*'], verbs: [list]}}]", apps.group));

@@ -4,7 +4,7 @@ namespace trimtab::platform {
 namespace {
 
 /// Raise it when the same module would get another schema. The first release stored none.
-constexpr std::int64_t schema_version = 3;
+constexpr std::int64_t schema_version = 2;
 
 }  // namespace
 
