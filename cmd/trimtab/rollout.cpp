@@ -32,8 +32,9 @@ struct NamedTransform {
     if (!std::ranges::contains(Strings{"transform", "transforms", "tf"}, kind) || !kube::is_dns_subdomain(words.back()))
       return invalid("name a Transform, as transform/NAME");
     TRY(const kube::Client client, kube::Client::open(options.cluster));
+    const std::string& ns = options.ns.empty() ? client.config().ns : options.ns;
     return NamedTransform{client.with({.field_manager = kube::users_field_manager}),
-                          {platform::transforms, {options.ns.empty() ? client.config().ns : options.ns, words.back()}}};
+                          {platform::transforms, {ns.empty() ? "default" : ns, words.back()}}};
   }
 
   Result<Json> read() const {

@@ -117,6 +117,14 @@ std::vector<daemon::Fix> transform_remedies(const daemon::Case& each) {
             abandonment(each, "If it was deleted by mistake, let it go and apply it again, which loses nothing")};
   }
   if (each.ready.is(reasons::rollout_halted)) return mend_module(shell, each.ref);
+  const Source source = transform_as_far_as_valid(each.object).source;
+  const auto has_failed_at = [&](const char* step) {
+    return text_at(kube::find_condition(at(each.object, "status"), step), "status") == "False";
+  };
+  if (source.type == "configmap" && (has_failed_at("CueFetched") || has_failed_at("SchemaExtracted"))) {
+    return {{"Mend the module, and apply it again as this ConfigMap",
+             shell.kubectl("get", {kube::builtin::config_maps, {each.ref.key.ns, source.ref}}, {"-o", "yaml"})}};
+  }
   // A hold's message ends with the annotation that lifts it.
   for (const std::string annotation : {accept_annotation, accept_version_removal_annotation}) {
     const std::size_t start = message.rfind(annotation + "=");

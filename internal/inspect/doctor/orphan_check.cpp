@@ -87,6 +87,7 @@ void report_orphans(Examination& exam, const std::string& parent, const Brood& b
   if (brood.parent != nullptr && brood.parent->generator)
     finding.fixes = {{"Apply that again from its file, and it takes this back",
                       exam.shell.kubectl({"apply", "-f", "transform.yaml"})}};
+  exam.symptoms.emplace_back(Strings{"the " + parent + " is gone"}, &finding);
   for (const Object& child : brood.children) {
     finding.affects.insert(child.ref().text());
     exam.explained[kube::uid_of(*child.json)] = &finding;

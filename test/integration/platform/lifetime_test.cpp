@@ -84,6 +84,8 @@ TEST_CASE_METHOD(Team, "a rollout goes by waves, halts for a canary that fails l
   patch(config_maps, "c", "data: {spoilt: 'yes'}");
   CHECK_THAT(await_failure(transforms, "app", "RolloutHalted"), ContainsSubstring("/c has failed"));
   CHECK(ask({"rollout", "status", "transform/app", "--watch"}).exit_code == 1);
+  CHECK_THAT(run({built("trimtab"), "rollout", "status", "tf/absent", "--kubeconfig", cluster().kubeconfig()}).errors,
+             ContainsSubstring("there is no Transform default/absent"));
   EVENTUALLY(trimtab.metric("trimtab_platform_transforms", R"(reason="RolloutHalted",transform="app")") == 1);
   CHECK(trimtab.metric("trimtab_platform_instances", R"(ready="true")") == 2);
   trimtab.expect_quiet([&] { trimtab.restart(); }, 500ms);
@@ -107,6 +109,14 @@ TEST_CASE_METHOD(Team, "a rollout goes by waves, halts for a canary that fails l
   REQUIRE(history.size() == 3);
   CHECK_THAT(history[2], ContainsSubstring(" 4 ") && ContainsSubstring("in use"));
   trimtab.expect_quiet([&] { trimtab.restart(); }, 500ms);
+
+  patch(transforms, "app", fmt::format("metadata: {{annotations: {{{}: 'true'}}}}", abandon_annotation));
+  remove(transforms, "app");
+  await_gone(transforms, "app");
+  submit(waves("1h") + inline_source(spoilable));
+  EVENTUALLY(
+      text_at(await_condition(transforms, "app", "Ready", "True"), "message").contains("until the source changes"));
+  CHECK(words() == "oooo");
 
   submit(waves("1h") + inline_source(module_of("mended")));
   EVENTUALLY(words() == "oomo");
@@ -190,13 +200,14 @@ TEST_CASE_METHOD(AdmittingTeam, "an API moves to another version and drops the f
 
 TEST_CASE_METHOD(Team, "diff gives the digest of a change that would be held, and fails for what the cluster refuses") {
   define(module_of("old", "gone?: string, name?: string @immutable()"));
-  instance("one", "name: first");
+  instance("one", "name: first, gone: soon");
   await_ready(apps, "one");
   const std::string next = inline_source(module_of("old", "name?: string @immutable()"));
   const Finished told = ask({"diff", "-f", "-", "-o", "json"}, transform_text(next));
   CHECK(told.exit_code == 1);
   const Json report = must(parse_json(told.output));
-  CHECK_THAT(to_text(at(report, "holds")), ContainsSubstring("spec.gone is removed"));
+  CHECK_THAT(to_text(at(report, "holds")),
+             ContainsSubstring("spec.gone is removed; spec.gone is set in " + ns() + "/one"));
 
   Json accepted = yaml(transform_text(next + ", " + usual_resources));
   accepted["metadata"]["annotations"][accept_annotation] = at(report, "revision");

@@ -44,7 +44,7 @@ struct Simulation {
     auto [next, state] =
         decide_rollout(policy, Rollout::of(stored, time), {target(), history, instances, approved, expected, time});
     stored = next.json();
-    if (std::holds_alternative<Decision::Done>(state)) history.entries.back().unfinished = false;
+    if (std::holds_alternative<Decision::Done>(state) && next.has_finished()) history.entries.back().unfinished = false;
     return state;
   }
 
@@ -171,6 +171,12 @@ TEST_CASE("instances that cannot move neither block a wave nor soak it, and get 
   CHECK(fleet.run() == "done");
   CHECK(fleet.waves_at() == "bba");
   fleet["0a"].movable = fleet["2a"].movable = true;
+  CHECK(fleet.run() == "0a approval");
+
+  fleet.policy.waves[0].soak = fleet.policy.waves[1].soak = 0s;
+  fleet.publish('c');
+  CHECK(fleet.run({"0a"}) == "0a halted");
+  fleet.publish('b');  // nor by a way back
   CHECK(fleet.run() == "0a approval");
 }
 

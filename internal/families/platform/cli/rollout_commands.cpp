@@ -35,6 +35,7 @@ RolloutStatus rollout_status(const Json& transform) {
   report.lines.push_back(outcome.reason + ": " + outcome.message);
   if (outcome.is_ready() || outcome.state == runtime::Outcome::State::Failed)
     report.has_ended_well = outcome.is_ready();
+  if (true_at(status, "rollout", "halted")) report.has_ended_well = false;
   return report;
 }
 
@@ -88,7 +89,8 @@ Result<Request> promotion(const Json& transform, const std::string& wave, const 
   Strings entries;
   for (const std::string& name : approved) entries.push_back(fmt::format("{}={}", name, digest));
   return Request{join(entries, ","),
-                 fmt::format("the wave {} is approved for revision {}", meant->name, abbreviated(digest))};
+                 fmt::format("the wave {} is approved for revision {}{}", meant->name, abbreviated(digest),
+                             rollout.halted ? ", whose rollout has halted" : "")};
 }
 
 Result<Request> undoing(const Json& transform, const std::string& revision, Timestamp now) {

@@ -39,12 +39,13 @@ Result<> predict_revision(const kube::Client& client, const Draft& draft, const 
   } else if (!stored.crd.is_null()) {
     change.breaking = breaking_changes_to(crd, schema);
   }
-  if (change.is_way_back) {
+  if (change.is_way_back || (!change.breaking.empty() && !stored.crd.is_null())) {
     ValuesAtStake values{with_renames(schema, stored.crd)};
     values.earlier.push_back(crd.schema_of("spec"));
     for (const History::Entry& entry : History::of(status).entries) values.earlier.push_back(schema_of(entry.revision));
     for (const Json& instance : instances | std::views::values) values.examine(instance);
     change.dropped = values.sentences();
+    if (!change.breaking.empty()) change.breaking.append_range(change.dropped);
   }
   return decide_revision(change, RevisionConsent::of(stored.annotated(draft), status));
 }

@@ -53,6 +53,7 @@ Result<> release_roles(runtime::Context& context, Shared& shared, const Transfor
     if (!role && !kube::is_blocked(role.error())) return role.error();
     if (role && *role) TRY_VOID(set_finalizer(context, ref, **role, false));
   }
+  shared.grants.forget();  // a successor must not count on them
   return {};
 }
 

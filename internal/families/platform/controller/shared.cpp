@@ -74,6 +74,11 @@ Result<bool> RecentGrants::allows(const std::string& access, const std::function
   return allowed;
 }
 
+void RecentGrants::forget() {
+  const std::scoped_lock lock(mutex_);
+  granted_.clear();
+}
+
 kube::Selection generated_crds() {
   kube::Selection selection = runtime::owned(kube::builtin::crds);
   selection.metadata_only = true;

@@ -31,6 +31,7 @@ class RecentGrants {
  public:
   /// `ask` is called unless `access` was granted lately.
   Result<bool> allows(const std::string& access, const std::function<Result<bool>()>& ask);
+  void forget();
 
  private:
   std::mutex mutex_;

@@ -109,6 +109,10 @@ Result<bool> inherit_record(Context& context, const LiveCrd& crd) {
   const Json left = transform_record().lasting(parse_json(text).value_or(Json()));
   if (context.status().contains("resolvedCueRef") || !left.contains("resolvedCueRef")) return false;
   context.status().update(left);
+  // The manifest that it is made from may well lack it, and the source has not changed for all that.
+  if (const Undo undo = Undo::of(left);
+      undo.is_active() && kube::annotation_of(context.object(), undo_annotation).empty())
+    TRY_VOID(context.ensure_finalizer({{undo_annotation, undo.request}}));
   return true;
 }
 

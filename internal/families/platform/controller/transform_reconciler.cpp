@@ -173,7 +173,7 @@ class TransformReconcile {
                       "in the annotation {5}",
                       progress, awaiting->wave, transform_.key.ns, transform_.key.name, abbreviated(target),
                       promote_annotation));
-    } else {
+    } else if (rollout.has_finished()) {
       note_finished();
     }
     if (!approved) return approved.error();

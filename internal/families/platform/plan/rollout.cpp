@@ -301,6 +301,10 @@ const Rollout::Progress* Rollout::progress_of(const std::string& wave) const {
 
 bool Rollout::is_over() const { return !waves.empty() && std::ranges::all_of(waves, &Progress::is_over); }
 
+bool Rollout::has_finished() const {
+  return is_over() && !std::ranges::contains(waves, WaveState::Skipped, &Progress::state);
+}
+
 Result<std::set<std::string>> approved_waves(const std::string& promotions, const RolloutPolicy& policy,
                                              const std::string& digest) {
   std::set<std::string> approved;
@@ -340,7 +344,7 @@ Result<std::string> revision_for(const Json& transform, const Json& instance, co
   if (!pin.empty()) {
     if (!is_digest(pin))
       return invalid(
-          fmt::format("the annotation {} must be a whole digest, as in a graph's spec.revision", pin_annotation));
+          fmt::format("the annotation {} must be a whole digest, from `trimtab rollout history`", pin_annotation));
     if (pin == graph_revision) return pin;
     if (!has_used(status, pin)) return not_in_use(transform, pin, "; pin one that `trimtab rollout history` lists");
     const bool is_staged = pin == latest || History::of(status).is_unfinished(pin);

@@ -58,6 +58,8 @@ struct Rollout {
   /// Null for a wave that it does not know yet.
   const Progress* progress_of(const std::string& wave) const;
   bool is_over() const;
+  /// Over, with no approval left out. Only then is a way back to its revision free of them.
+  bool has_finished() const;
 };
 
 /// The waves that `promote_annotation` approves for that revision. An error names an entry that cannot be meant so.
