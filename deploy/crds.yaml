@@ -2104,6 +2104,11 @@ spec:
                     format: int64
                     minimum: 0
                     type: integer
+                  unpricedTokens:
+                    description: Those that costUSD leaves out, as of an evicted pod.
+                    format: int64
+                    minimum: 0
+                    type: integer
                 type: object
             required:
             - taskRef
@@ -2988,6 +2993,11 @@ spec:
                     format: int64
                     minimum: 0
                     type: integer
+                  unpricedTokens:
+                    description: Those that costUSD leaves out, as of an evicted pod.
+                    format: int64
+                    minimum: 0
+                    type: integer
                 type: object
             type: object
         required:
@@ -3796,6 +3806,11 @@ spec:
                     minimum: 0
                     type: integer
                   outputTokens:
+                    format: int64
+                    minimum: 0
+                    type: integer
+                  unpricedTokens:
+                    description: Those that costUSD leaves out, as of an evicted pod.
                     format: int64
                     minimum: 0
                     type: integer

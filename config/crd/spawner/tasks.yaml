@@ -282,6 +282,7 @@ spec:
                       pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                     inputTokens: {type: integer, format: int64, minimum: 0}
                     outputTokens: {type: integer, format: int64, minimum: 0}
+                    unpricedTokens: {type: integer, format: int64, minimum: 0, description: 'Those that costUSD leaves out, as of an evicted pod.'}
                 message: {type: string, description: The message of Ready.}
                 observedGeneration: {type: integer, format: int64}
                 conditions:

@@ -43,7 +43,8 @@ TEST_CASE("a budget's day runs from midnight to midnight in its zone, also when 
 TEST_CASE("at a budget's limit its Tasks wait, even if the Task that spent it has gone, and others do not") {
   const Runs world(log_with_outputs("cost-usd: 0.75\ninput-tokens: 100\noutput-tokens: 7"));
   world.add_budget("maxCostUSD: 750m", "matchLabels: {team: a}");
-  world.add_record("yesterday, labels: {team: a}", "costUSD: 500m", 24h);
+  for (const std::string name : {"yesterday", "yesterday-too"})
+    world.add_record(name + ", labels: {team: a}", "costUSD: 500m", 24h);
   world.add_record("expired, labels: {team: a}", "costUSD: 99", 31 * 24h);
   world.await_gone(task_records, "expired");
 
@@ -93,11 +94,62 @@ TEST_CASE("when a budget opens, as many of eight Tasks start as its estimate lea
     }
   };
   end_running(1);  // nothing is known of what one costs
+  end_running(2);  // nor does one run tell much
   end_running(3);
   world.await_condition(task_budgets, "b", "Ready", "True", "LimitReached");
   world.trimtab.await_idle();
   CHECK(text_at(world.get(task_budgets, "b"), "status", "used", "costUSD") == "6");
   CHECK(world.jobs_made() == 3);
+}
+
+TEST_CASE("one cheap run releases one Task, whose tokens count if it is killed, and a long history releases all") {
+  Runs world(R"({"type":"assistant","message":{"id":"a","usage":{"input_tokens":2000000,"output_tokens":500000}}})");
+  const std::string cheap = "costUSD: 50m, inputTokens: 8000, outputTokens: 2000";
+  world.add_record("r", cheap);
+  world.add_budget("maxCostUSD: 10");
+  CHECK(text_at(world.await_condition(task_budgets, "b", "Ready", "True", "WithinBudget"), "message").empty());
+  world.add_claude("killed");
+  world.await_phase("killed", "Running");
+  for (int n = 0; n < 5; ++n) world.add_claude(fmt::format("t{}", n));
+  EVENTUALLY(count_blocked(world) == 5);
+  world.end_agent("killed", 137);
+  world.await_phase("killed", "Failed");
+  EVENTUALLY(integer_at(world.get(task_budgets, "b"), "status", "finishedTasks") == 2);
+  world.trimtab.await_idle();
+  world.await_condition(task_budgets, "b", "Ready", "True", "LimitExpected");
+  CHECK(world.jobs_made() == 1);
+
+  for (int n = 0; n < 10; ++n) world.add_record(fmt::format("r{}", n), cheap);
+  world.add_budget("maxCostUSD: 200");
+  EVENTUALLY(world.jobs_made() == 6);
+}
+
+TEST_CASE("deleting a suspended spawner starts none of its Tasks, and an orphan waits until it is let go") {
+  const std::string cascade = GENERATE("background", "foreground", "orphan");
+  const Runs world;
+  const Json spawner = world.add_spawner("s", "cron: {schedule: '@yearly'}", "suspend: true");
+  world.await_ready(task_spawners, "s");
+  for (const char* name : {"a", "b"}) {
+    world.add_task(
+        fmt::format("{}, labels: {{kelos.dev/taskspawner: s}}, ownerReferences: [{{apiVersion: {}, "
+                    "kind: TaskSpawner, name: s, uid: {}, controller: true}}]",
+                    name, task_spawners.api_version(), kube::uid_of(spawner)));
+    world.await_failure(tasks, name, "SpawnerSuspended");
+  }
+  output_of(world.cluster().kubectl(
+      {"delete", "taskspawner", "s", "-n", world.ns(), "--wait=false", "--cascade=" + cascade}));
+  world.await_gone(task_spawners, "s");
+  if (cascade != "orphan") EVENTUALLY(world.list(tasks).empty());
+  world.trimtab.await_idle();
+  CHECK(world.jobs_made() == 0);
+  if (cascade != "orphan") return;
+
+  EVENTUALLY(world.await_failure(tasks, "a", "SpawnerGone").contains("remove its label"));
+  world.patch(tasks, "a", "metadata: {labels: {kelos.dev/taskspawner: null}}");
+  world.await_phase("a", "Running");
+  CHECK(world.jobs_made() == 1);
+  world.add_spawner("s", "cron: {schedule: '@yearly'}");
+  world.await_phase("b", "Running");
 }
 
 TEST_CASE("a budget blocks an agent that it cannot count, and counts one that is killed, deleted or timed out") {

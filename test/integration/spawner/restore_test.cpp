@@ -145,6 +145,59 @@ TEST_CASE("a restored TaskSpawner spawns nothing until its Tasks are back, and k
     CHECK(controller_uid(child) == kube::uid_of(restored));
 }
 
+TEST_CASE("an item that waits for another attempt still waits after a restore") {
+  Runs world;
+  world.github.add("/repos/acme/shop/issues", yaml("title: one"));
+  world.add_spawner("s", "githubIssues: {pollInterval: 1h}", "", "ttlSecondsAfterFinished: 0");
+  poll_once(world);
+  world.end_agent("s-1", 3);
+  world.await_gone(tasks, "s-1");
+  poll_once(world);
+  const Json attempts = at(world.get(task_spawners, "s"), "status", "attempts");
+  REQUIRE(at(attempts, "s-1").contains("gone"));
+  EVENTUALLY(kube::annotation_of(world.get(task_spawners, "s"), runtime::record_annotation).contains("gone"));
+  REQUIRE(world.trimtab.stop() == 0);
+
+  restore(world.cluster(), save_and_wipe(world.cluster(), listed(world, {builtin::deployments, task_spawners})));
+  world.trimtab.start();
+  world.await(task_spawners, "s", std::not_fn(awaits_restore));
+  poll_once(world);
+  CHECK(world.list(tasks).empty());
+  CHECK(at(world.get(task_spawners, "s"), "status", "attempts") == attempts);
+}
+
+TEST_CASE("a restored Task that had not started waits for its Secrets, and a cancelled one is not counted again") {
+  Runs world;
+  world.add_budget("maxTasks: 1");
+  world.add_task("cancelled");
+  world.await_phase("cancelled", "Running");
+  world.add(agent_configs, "c", "mcpServers: [{name: m, type: http, url: u, headersFrom: {secretRef: {name: mcp}}}]");
+  world.add_task("waiting", "prompt: p, workspaceRef: {name: shop}, agentConfigRef: {name: c}");
+  world.add_task("cancelling");
+  for (const char* name : {"waiting", "cancelling"}) world.await_failure(tasks, name, "BudgetBlocked");
+  const char* cancel = "metadata: {annotations: {trimtab.dev/cancel: 'true'}}";
+  world.patch(tasks, "cancelled", cancel);
+  world.await_failure(tasks, "cancelled", "TaskCancelled");
+  world.trimtab.await_idle();
+  CHECK(world.trimtab.metric("kelos_task_completed_total", R"(phase="Failed")") == 1);
+  REQUIRE(world.trimtab.stop() == 0);
+  world.patch(tasks, "cancelling", cancel);
+
+  const auto secret = save_and_wipe(world.cluster(), std::vector<Json>(1, world.get(builtin::secrets, "github")));
+  const auto backup = save_and_wipe(world.cluster(), listed(world, {builtin::jobs, tasks}));
+  world.remove(task_budgets, "b");
+  world.trimtab.start();
+  restore(world.cluster(), backup);
+  CHECK_THAT(world.await_failure(tasks, "waiting", "AwaitingRestore"), ContainsSubstring("a moment"));
+  for (const char* name : {"cancelled", "cancelling"}) world.await_failure(tasks, name, "TaskCancelled");
+  EVENTUALLY(world.await_failure(tasks, "waiting", "AwaitingRestore").contains("Secret github"));
+  restore(world.cluster(), secret);
+  EVENTUALLY(world.await_failure(tasks, "waiting", "AwaitingRestore").contains("Secret mcp"));
+  world.apply("{apiVersion: v1, kind: Secret, metadata: {name: mcp}, stringData: {A: b}}");
+  world.await_phase("waiting", "Running");
+  CHECK(world.trimtab.metric("kelos_task_completed_total", R"(phase="Failed")") == 0);
+}
+
 TEST_CASE("one who restores a Task with its old owner reference is warned that it will be deleted") {
   const Agents world({.webhook = true});
   Json spawner = world.add_spawner("s", "githubIssues: {}");

@@ -51,9 +51,15 @@ class PublicRepository : Runs {
     vouch(texts_.size() - 1);
     output_of(must(run_process(poll_, {.deadline = patience})));
     CHECK_THAT(text_at(await(tasks, fmt::format("s-{}", texts_.size())), "spec", "prompt"), ContainsSubstring("<eve"));
-    EVENTUALLY((jobs_made() >= dollars_ || !is_any_waiting()));
+    trimtab.await_idle();
+    while (is_more_to_start()) {
+      EVENTUALLY((!is_more_to_start() || !running_task().empty()));
+      end_one(log_with_outputs("cost-usd: 1"), 0);
+    }
     trimtab.await_idle();
     check();
+    // A run that has not reported counts as a tenth of the limit, where that is more than its dollar.
+    CHECK((jobs_made() >= std::min<std::int64_t>(dollars_, 10) || !is_any_waiting()));
     CHECK((jobs_made() > 0 && jobs_made() <= dollars_));
   }
 
@@ -115,6 +121,12 @@ class PublicRepository : Runs {
 
   bool is_any_waiting() const {
     return std::ranges::any_of(list(tasks), [](const Json& task) { return !at(task, "status").contains("jobName"); });
+  }
+
+  bool is_more_to_start() const {
+    const Json status = at(get(task_budgets, "b"), "status");
+    return is_any_waiting() && (integer_at(status, "runningTasks") > 0 ||
+                                text_at(kube::find_condition(status, "Ready"), "reason") == "WithinBudget");
   }
 
   void check() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <stdexcept>
 
 namespace trimtab::spawner {
@@ -22,29 +23,74 @@ constexpr std::array usage_amounts{&Usage::nanodollars, &Usage::input_tokens, &U
 /// Every agent reports tokens.
 bool reports_cost(std::string_view agent_type) { return agent_type == "claude-code"; }
 
-Usage dearest_of(const std::vector<Run>& runs) {
-  Usage dearest;
-  for (const Run& run : runs) {
-    for (const auto amount : usage_amounts) {
-      if (run.usage.*amount > 0) dearest.*amount = std::max(dearest.*amount, run.usage.*amount);
-    }
-  }
-  return dearest;
+double tokens_of(const Usage& usage) {
+  return static_cast<double>(usage.input_tokens.value_or(0)) + static_cast<double>(usage.output_tokens.value_or(0));
 }
 
-/// What the run is taken to use beyond what it has reported.
-Usage estimate_for(const Run& run, const Usage& dearest, const Usage& limits) {
-  constexpr std::int64_t silent_runs_a_day = 10;
-  Usage estimate;
-  for (const auto amount : usage_amounts) {
-    const bool is_owed =
-        amount == &Usage::nanodollars ? reports_cost(run.agent_type) && !run.usage.nanodollars : run.usage.empty();
-    const std::int64_t limit = (limits.*amount).value_or(0);
-    const std::int64_t share = run.when == Run::When::Running ? limit : ((limit - 1) / silent_runs_a_day) + 1;
-    if (is_owed) estimate.*amount = (dearest.*amount).value_or(share);
-  }
-  return estimate;
+/// Those that no reported cost covers.
+double unpriced_tokens_of(const Usage& usage) {
+  return usage.nanodollars ? static_cast<double>(usage.unpriced_tokens.value_or(0)) : tokens_of(usage);
 }
+
+/// In nanodollars, over the runs that have reported both. While there is none, ten dollars a million.
+double token_price_in(const std::vector<Run>& runs) {
+  constexpr double assumed_price = 10'000;
+  double cost = 0;
+  double tokens = 0;
+  for (const Run& run : runs) {
+    const double priced = tokens_of(run.usage) - unpriced_tokens_of(run.usage);
+    if (priced <= 0 || run.usage.nanodollars <= 0) continue;
+    cost += static_cast<double>(run.usage.nanodollars.value_or(0));
+    tokens += priced;
+  }
+  return tokens > 0 ? cost / tokens : assumed_price;
+}
+
+/// What the runs of today and yesterday tell of one that has not reported.
+class Estimator {
+ public:
+  Estimator(const std::vector<Run>& runs, const Usage& limits) : limits_(limits), token_price_(token_price_in(runs)) {
+    for (const Run& run : runs) {
+      dearest_by_tokens_ = std::max(dearest_by_tokens_, cost_by_tokens(run));
+      for (const auto amount : usage_amounts) {
+        dearest_.*amount = std::max(dearest_.*amount, run.usage.*amount);
+        if (run.usage.*amount > 0) reports_.*amount = (reports_.*amount).value_or(0) + 1;
+      }
+    }
+  }
+
+  /// What the run is taken to use beyond what it has reported.
+  Usage owed_by(const Run& run) const {
+    constexpr std::int64_t silent_runs_a_day = 10;
+    Usage owed;
+    for (const auto amount : usage_amounts) {
+      if (amount == &Usage::nanodollars ? !lacks_cost(run) : !run.usage.empty()) continue;
+      const std::int64_t at_once = 1 + ((reports_.*amount).value_or(0) / 2);
+      const std::int64_t shares = run.when == Run::When::Running ? at_once : std::max(at_once, silent_runs_a_day);
+      const std::int64_t share = (((limits_.*amount).value_or(0) - 1) / shares) + 1;
+      owed.*amount = std::max(share, (dearest_.*amount).value_or(0));
+    }
+    if (owed.nanodollars)
+      owed.nanodollars = std::max(*owed.nanodollars, run.usage.empty() ? dearest_by_tokens_ : cost_by_tokens(run));
+    return owed;
+  }
+
+ private:
+  static bool lacks_cost(const Run& run) {
+    return reports_cost(run.agent_type) && (!run.usage.nanodollars || run.usage.unpriced_tokens > 0);
+  }
+
+  std::int64_t cost_by_tokens(const Run& run) const {
+    constexpr double most = 9e18;  // what fits
+    return lacks_cost(run) ? std::llround(std::min(unpriced_tokens_of(run.usage) * token_price_, most)) : 0;
+  }
+
+  Usage limits_;
+  double token_price_;
+  Usage dearest_;
+  std::int64_t dearest_by_tokens_ = 0;
+  Usage reports_;  ///< How many runs have reported each amount.
+};
 
 }  // namespace
 
@@ -61,13 +107,13 @@ bool TaskBudget::can_count(std::string_view agent_type) const {
 }
 
 Spending TaskBudget::spending_of(const std::vector<Run>& runs) const {
-  const Usage dearest = dearest_of(runs);
+  const Estimator estimator(runs, limits);
   Spending day;
   for (const Run& run : runs) {
     if (run.when == Run::When::Yesterday) continue;
     ++(run.when == Run::When::Today ? day.finished : day.running);
     day.used += run.usage;
-    day.expected += estimate_for(run, dearest, limits);
+    day.expected += estimator.owed_by(run);
   }
   day.expected += day.used;
   return day;

@@ -45,8 +45,10 @@ struct TaskBudget {
   /// Whether any of its limits would ever be reached by agents of that type.
   bool can_count(std::string_view agent_type) const;
 
-  /// The estimate is what the dearest run of today or yesterday has used. While there is none, it is the whole limit
-  /// for a Task that runs, so that the first runs alone, and a tenth of it for one that has not reported.
+  /// The estimate is what the dearest run of today or yesterday has used, and at least a share of the limit, so that
+  /// little evidence releases little. A Task that runs takes the whole limit, which is cut into one more share for
+  /// every two runs that have reported. One that has ended takes such a share, but a tenth at most. Tokens that have no
+  /// cost count at the price that the other runs show, where that comes to more.
   Spending spending_of(const std::vector<Run>& runs) const;
 
   /// The first limit that so much has reached, in words.

@@ -28,6 +28,9 @@ inline constexpr const char* source_ready = "SourceReady";
 /// Theirs too. False while GitHub will not say who has write access.
 inline constexpr const char* permissions_known = "PermissionsKnown";
 
+/// On each Task that a spawner has made: its place in that spawner's count.
+inline constexpr const char* number_annotation = "trimtab.dev/task-number";
+
 /// On a Task, as "true": it is to stop, and be kept.
 inline constexpr const char* cancel_annotation = "trimtab.dev/cancel";
 inline bool is_cancelled(const Json& task) { return kube::annotation_of(task, cancel_annotation) == "true"; }

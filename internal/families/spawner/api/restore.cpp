@@ -1,5 +1,8 @@
 #include "families/spawner/api/restore.hpp"
 
+#include <algorithm>
+#include <vector>
+
 #include "kube/object.hpp"
 
 namespace trimtab::spawner {
@@ -9,6 +12,7 @@ constexpr const char* format_2_run = "trimtab.dev/run";
 constexpr const char* format_2_tally = "trimtab.dev/spawned";
 /// An object's annotations hold 256 KiB together, and kubectl may keep a whole prompt among them.
 constexpr std::size_t max_kept_outputs = std::size_t{64} << 10U;
+constexpr std::size_t max_kept_attempts = std::size_t{96} << 10U;
 
 Json lasting_of_task(const Json& status) {
   Strings names{"restored"};
@@ -43,9 +47,27 @@ Result<std::optional<runtime::Record>> convert_run(const Json& task) {
   return runtime::Record{{key.ns, text_at(run, "name")}, text_at(run, "uid"), std::move(status)};
 }
 
+/// As many as fit, from the item whose Task has gone last. One whose Task is there is held back by that.
+Json lasting_attempts(const Json& attempts) {
+  std::vector<std::pair<std::string, std::string>> by_time;
+  for (const auto& [name, attempt] : attempts.items()) by_time.emplace_back(text_at(attempt, "gone"), name);
+  std::ranges::sort(by_time, std::greater());
+  Json kept = Json::object();
+  std::size_t size = 0;
+  for (const auto& [gone, name] : by_time) {
+    size += name.size() + to_text(at(attempts, name)).size() + std::string_view(R"("":,)").size();
+    if (size > max_kept_attempts) break;
+    kept[name] = at(attempts, name);
+  }
+  return kept;
+}
+
 Json lasting_of_spawner(const Json& status) {
   if (integer_at(status, "totalTasksCreated") == 0 && integer_at(status, "existingTasks") == 0) return Json::object();
-  return runtime::status_fields(status, {"totalTasksCreated", "existingTasks"});
+  Json lasting = runtime::status_fields(status, {"totalTasksCreated", "existingTasks"});
+  if (const Json& attempts = at(status, "attempts"); !attempts.empty())
+    lasting["attempts"] = lasting_attempts(attempts);
+  return lasting;
 }
 
 Result<std::optional<runtime::Record>> convert_tally(const Json& spawner) {

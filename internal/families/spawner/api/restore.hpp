@@ -12,7 +12,7 @@ inline constexpr const char* outputs_captured = "OutputsCaptured";
 
 /// Whether a Task has started, and how it has ended.
 const runtime::RecordSpec& task_record();
-/// How many Tasks a TaskSpawner has made, and how many it has.
+/// How many Tasks a TaskSpawner has made, how many it has, and which items must wait for another.
 const runtime::RecordSpec& spawner_record();
 
 /// The TaskSpawner is from a backup, and the operator has not yet put its count and its Tasks back. Until then it must

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "families/spawner/api/repository.hpp"
+
 namespace trimtab::spawner {
 namespace {
 
@@ -52,6 +54,14 @@ std::string decode_argument(const Field& field) {
   return text;
 }
 
+std::string decode_git_source(const Field& field) {
+  std::string source = decode_argument(field);
+  const bool is_url = source.starts_with("https://") || source.starts_with("http://") || source.starts_with("git://");
+  if (is_url && (without_login(source).contains('@') || login_in(source).find_first_of("?#") != std::string::npos))
+    field.refuse("may have @ only after the login of an http(s) URL; in a login write /, ? and # as %2F, %3F and %23");
+  return source;
+}
+
 std::string decode_git_name(const Field& field) {
   std::string name = decode_argument(field);
   const auto is_special = [](unsigned char c) {
@@ -93,7 +103,7 @@ Agent decode_agent(const Field& spec, bool needs_credentials) {
               .model = decode_argument(worker_field(spec, "model")),
               .effort = decode_argument(worker_field(spec, "effort")),
               .image = worker_field(spec, "image").text(),
-              .upstream_repo = decode_argument(spec["upstreamRepo"]),
+              .upstream_repo = decode_git_source(spec["upstreamRepo"]),
               .workspace = decode_reference(worker_field(spec, "workspaceRef")),
               .agent_configs = decode_agent_configs(spec),
               .pod_overrides = overrides.json(),

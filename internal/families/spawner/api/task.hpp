@@ -52,6 +52,9 @@ std::string decode_reference(const Field& reference);
 /// Text that becomes one argument or variable of a container.
 std::string decode_argument(const Field& field);
 
+/// An argument that may be a repository's URL. Refuses one with a login that could not be kept out of the Job.
+std::string decode_git_source(const Field& field);
+
 /// A branch, tag or commit; empty if the field is absent.
 std::string decode_git_name(const Field& field);
 

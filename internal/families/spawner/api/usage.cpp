@@ -45,7 +45,7 @@ Usage Usage::reported_in(const TextMap& results) {
 
 Usage Usage::of(const Json& usage) {
   return {parse_nanodollars(at(usage, "costUSD")), parse_tokens(at(usage, "inputTokens")),
-          parse_tokens(at(usage, "outputTokens"))};
+          parse_tokens(at(usage, "outputTokens")), parse_tokens(at(usage, "unpricedTokens"))};
 }
 
 Json Usage::json() const {
@@ -53,6 +53,7 @@ Json Usage::json() const {
   if (nanodollars) usage["costUSD"] = format_dollars(*nanodollars);
   if (input_tokens) usage["inputTokens"] = *input_tokens;
   if (output_tokens) usage["outputTokens"] = *output_tokens;
+  if (unpriced_tokens) usage["unpricedTokens"] = *unpriced_tokens;
   return usage;
 }
 
@@ -61,6 +62,17 @@ Usage& Usage::operator+=(const Usage& more) {
   add_amount(input_tokens, more.input_tokens);
   add_amount(output_tokens, more.output_tokens);
   return *this;
+}
+
+Usage usage_of_pods(const std::vector<Usage>& pods) {
+  Usage sum;
+  for (const Usage& pod : pods) sum += pod;
+  for (const Usage& pod : pods) {
+    if (pod.nanodollars || !sum.nanodollars) continue;
+    add_amount(sum.unpriced_tokens, pod.input_tokens);
+    add_amount(sum.unpriced_tokens, pod.output_tokens);
+  }
+  return sum;
 }
 
 }  // namespace trimtab::spawner

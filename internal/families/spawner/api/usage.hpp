@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/json.hpp"
 
@@ -14,10 +15,12 @@ struct Usage {
   std::optional<std::int64_t> nanodollars;
   std::optional<std::int64_t> input_tokens;
   std::optional<std::int64_t> output_tokens;
+  /// Of one run that has a cost: how many of its tokens that leaves out. Sums do not have it.
+  std::optional<std::int64_t> unpriced_tokens;
 
   /// From a Task's `status.results`. What is not a number of at least 0 is left out.
   static Usage reported_in(const TextMap& results);
-  /// From `{costUSD, inputTokens, outputTokens}`, which `json` gives. That is null if nothing is known.
+  /// From `{costUSD, inputTokens, outputTokens, unpricedTokens}`, which `json` gives. That is null if nothing is known.
   static Usage of(const Json& usage);
   Json json() const;
 
@@ -26,6 +29,9 @@ struct Usage {
   /// Stops at the largest number, so that no report can wrap a sum round.
   Usage& operator+=(const Usage& more);
 };
+
+/// Of a run that has had several pods. One that was evicted has tokens and no cost.
+Usage usage_of_pods(const std::vector<Usage>& pods);
 
 /// A Kubernetes quantity, such as 20, "2.50" or "1500m", in billionths. Nothing if it is negative or no quantity.
 std::optional<std::int64_t> parse_nanodollars(const Json& quantity);

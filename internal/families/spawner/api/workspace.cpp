@@ -9,7 +9,7 @@ namespace trimtab::spawner {
 namespace {
 
 std::string decode_git_url(const Field& field) {
-  std::string url = decode_argument(field.required());
+  std::string url = decode_git_source(field.required());
   const bool known = std::ranges::any_of(std::array{"http://", "https://", "git://", "git@"},
                                          [&](const char* start) { return url.starts_with(start); });
   if (!url.empty() && (!known || url.find_first_of(" \t\r\n") != std::string::npos))
@@ -131,7 +131,7 @@ AgentConfig decode_agent_config(const Field& object) {
   AgentConfig config{.agents_md = decode_argument(spec["agentsMD"])};
   for (const Field& skill : spec["skills"].items()) {
     for (const Field& word : {skill["source"].required(), skill["skill"]}) {
-      if (decode_argument(word).starts_with('-')) word.refuse("must not start with -");
+      if (decode_git_source(word).starts_with('-')) word.refuse("must not start with -");
     }
     config.skills.push_back({skill["source"].text(), skill["skill"].text(), decode_reference(skill["secretRef"])});
   }

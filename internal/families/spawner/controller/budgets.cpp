@@ -182,8 +182,7 @@ Result<Outcome> reconcile_budget(Context& context) {
     return Outcome::ready("LimitExpected", fmt::format("the Tasks that run or have not reported are expected to reach "
                                                        "its {}, so new Tasks wait",
                                                        *limit));
-  const bool counts_all = std::ranges::all_of(agent_types, [&](const auto& type) { return budget.can_count(type); });
-  return Outcome::ready("WithinBudget", counts_all ? "" : "only claude-code reports cost, so other agents' Tasks wait");
+  return Outcome::ready("WithinBudget");
 }
 
 }  // namespace trimtab::spawner

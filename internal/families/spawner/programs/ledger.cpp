@@ -8,11 +8,6 @@
 #include "kube/conditions.hpp"
 
 namespace trimtab::spawner {
-namespace {
-
-constexpr const char* number_annotation = "trimtab.dev/task-number";
-
-}  // namespace
 
 Json outline_of(Json task) {
   task.erase("spec");

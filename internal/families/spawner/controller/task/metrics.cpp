@@ -65,6 +65,8 @@ void TaskMetrics::count_usage(runtime::Context& context, const Task& task, const
     add_usage(context.metrics(), labels_of(task), Usage::of(at(ending, "usage")));
 }
 
+void TaskMetrics::skip_ending(const runtime::Context& context) { is_first("end " + kube::uid_of(context.object())); }
+
 TextMap TaskMetrics::labels_of(const Task& task) {
   TextMap labels{{"namespace", task.key.ns},
                  {"type", task.agent.type},

@@ -19,6 +19,8 @@ class TaskMetrics {
   /// These take a Task's status, and count each Task once, though the reconcile that ends it may be repeated.
   void count_ending(runtime::Context& context, const Task& task, const Json& ending);
   void count_usage(runtime::Context& context, const Task& task, const Json& ending);
+  /// Keeps `count_ending` from counting this Task as one that has ended.
+  void skip_ending(const runtime::Context& context);
 
  private:
   TextMap labels_of(const Task& task);

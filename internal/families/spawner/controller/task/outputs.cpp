@@ -47,9 +47,11 @@ struct AgentLogs {
   Result<AgentReport> read(const std::string& newest, const Strings& all) const {
     if (newest.empty()) return AgentReport();
     TRY(AgentReport report, report_of(newest));
+    std::vector<Usage> usages{report.usage};
     for (const std::string& pod : all) {
-      if (pod != newest) report.usage += report_of(pod).value_or(AgentReport()).usage;
+      if (pod != newest) usages.push_back(report_of(pod).value_or(AgentReport()).usage);
     }
+    report.usage = usage_of_pods(usages);
     if (report.outputs.lines.empty()) return report;
     if (join(report.outputs.lines, "").size() > max_outputs) {
       report.outputs = {};

@@ -52,7 +52,7 @@ class TaskReconciler {
         job_(TaskChildren::of(task_.key).job) {}
 
   Result<Outcome> reconcile() && {
-    if (context_.restored()) status_["restored"] = true;  // its children may still arrive
+    if (context_.restored()) note_restore();
     if (true_at(status_, "restored")) {
       TRY_VOID(delete_stray_pods(context_));
       TRY_VOID(take_back_mounts(context_));
@@ -71,7 +71,7 @@ class TaskReconciler {
     if (status_.contains("jobName")) return fail("JobDeleted", "its Job was deleted before the Task had finished");
     if (const Duration left = time_until(created() + restore_grace); context_.restored() && left > 0ms) {
       context_.requeue_after(left);
-      return wait("Restoring", "it is from a backup, and gives the rest of that a moment to arrive");
+      return wait("AwaitingRestore", "it is from a backup, and gives the rest of that a moment to arrive");
     }
     context_.end_restore();
     return start();
@@ -80,6 +80,12 @@ class TaskReconciler {
  private:
   Timestamp created() const {
     return parse_time(text_at(context_.object(), "metadata", "creationTimestamp")).value_or(Timestamp());
+  }
+
+  void note_restore() {
+    // It was cancelled before the backup, and has been counted where that was made.
+    if (!true_at(status_, "restored") && is_cancelled(context_.object())) shared_.metrics.skip_ending(context_);
+    status_["restored"] = true;  // its children may still arrive
   }
 
   Outcome wait(std::string reason, std::string message) {

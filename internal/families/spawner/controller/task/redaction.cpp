@@ -9,6 +9,7 @@
 #include "families/spawner/api/repository.hpp"
 #include "kube/builtin.hpp"
 #include "kube/secret.hpp"
+#include "net/url.hpp"
 
 namespace trimtab::spawner {
 namespace {
@@ -42,7 +43,8 @@ std::map<std::string, std::set<std::string>> secret_keys_of(const Json& pod_spec
   return used;
 }
 
-/// A value, its lines, and what it may wrap: the strings of a JSON document, the token of "Bearer …", a URL's password.
+/// A value, its lines, and what it may wrap: the strings of a JSON document, the token of "Bearer …", a URL's password
+/// as it is written and as it is sent.
 void add_parts(std::string_view value, std::set<std::string>& parts) {
   value = trim(value);
   if (value.size() < shortest_secret || !parts.emplace(value).second) return;
@@ -54,7 +56,9 @@ void add_parts(std::string_view value, std::set<std::string>& parts) {
     for (const std::string& line : split(value, '\n')) add_parts(line, parts);
   } else if (const auto url = value.find("http"); url != std::string::npos && !login_in(value.substr(url)).empty()) {
     const std::string_view login = login_in(value.substr(url));
-    add_parts(login.substr(login.find(':') + 1), parts);
+    const std::string_view password = login.substr(login.find(':') + 1);
+    add_parts(password, parts);
+    add_parts(url_unescape(password), parts);
   } else if (std::ranges::count(value, ' ') == 1) {
     add_parts(value.substr(value.find(' ')), parts);
   }

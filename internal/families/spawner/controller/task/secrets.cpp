@@ -72,7 +72,35 @@ Result<> resolve_mcp_server(Context& context, AgentConfig::McpServer& server) {
   return {};
 }
 
+std::vector<kube::Ref> sources_needed_by(const Launch& launch) {
+  std::vector<kube::Ref> needed;
+  const auto need = [&](const kube::Resource& resource, const std::string& name) {
+    if (!name.empty()) needed.push_back({resource, {launch.task.key.ns, name}});
+  };
+  if (launch.workspace) need(kube::builtin::secrets, launch.workspace->secret);
+  for (const AgentConfig::Skill& skill : launch.config.skills) need(kube::builtin::secrets, skill.secret);
+  for (const AgentConfig::McpServer& server : launch.config.mcp_servers) {
+    for (const auto& [member, name] : server.secrets) need(kube::builtin::secrets, name);
+    for (const AgentConfig::Reference& reference : server.references) {
+      if (!reference.optional) need(reference.resource, reference.object);
+    }
+  }
+  return needed;
+}
+
 }  // namespace
+
+Result<std::optional<runtime::Outcome>> wait_for_secrets(Context& context, const Launch& launch) {
+  for (const kube::Ref& source : sources_needed_by(launch)) {
+    const kube::Key& key = source.key;
+    TRY(const auto found,
+        context.get({.resource = source.resource, .ns = key.ns, .name = key.name, .metadata_only = true}, key));
+    if (found) continue;
+    return runtime::Outcome::waiting(
+        "AwaitingRestore", fmt::format("it is from a backup, and waits for {} {}", source.resource.kind, key.name));
+  }
+  return std::nullopt;
+}
 
 Result<bool> provide_token(Context& context, Launch& launch, const Settings& settings) {
   if (!launch.workspace || launch.workspace->secret.empty()) return true;
@@ -128,7 +156,7 @@ Result<> provide_mcp_servers(Context& context, Launch& launch) {
   for (AgentConfig::McpServer& server : servers) {
     TRY_VOID(resolve_mcp_server(context, server).during("MCP server " + server.name));
     confidential |=
-        !server.secrets.empty() || !server.references.empty() || !login_in(text_at(server.settings, "url")).empty();
+        !server.secrets.empty() || !server.references.empty() || text_at(server.settings, "url").contains('@');
   }
   TRY(std::string text, mcp_servers_text(servers));
   if (confidential) return store_secret(context, TaskChildren::of(launch.task.key).mcp, {{mcp_variable, text}});

@@ -6,6 +6,7 @@
 #include "families/spawner/controller/task/children.hpp"
 #include "families/spawner/controller/task/dependencies.hpp"
 #include "families/spawner/controller/task/secrets.hpp"
+#include "families/spawner/controller/task/spawner_hold.hpp"
 #include "families/spawner/gotemplate/template.hpp"
 #include "kube/builtin.hpp"
 
@@ -14,12 +15,6 @@ namespace {
 
 using runtime::Context;
 using runtime::Outcome;
-
-/// By the label that their Tasks have. Through an index, a spawner's polls do not wake the Tasks that wait.
-constexpr runtime::Index suspended_spawners{[](const Json& spawner) -> std::optional<runtime::Index::Entry> {
-  if (!true_at(spawner, "spec", "suspend")) return std::nullopt;
-  return runtime::Index::Entry{kube::key_of(spawner).ns + "/" + kube::label_value(kube::key_of(spawner).name)};
-}};
 
 class TaskStart {
  public:
@@ -81,19 +76,15 @@ class TaskStart {
     if (Awaited forbidden = check_spending(); !forbidden || *forbidden) return forbidden;
     TRY_VOID(read_references());
     TRY_VOID(check_job_name_is_free(context_));
-    return std::nullopt;
+    if (!true_at(context_.status(), "restored")) return std::nullopt;
+    return wait_for_secrets(context_, launch_);
   }
 
   Awaited check_spending() {
-    if (!task_.spawner.empty()) {
-      TRY(const auto suspended,
-          context_.lookup({task_spawners}, suspended_spawners, task_.key.ns + "/" + task_.spawner));
-      if (!suspended.empty()) {
-        kube::remove_condition(context_.status(), budget_blocked);
-        return Outcome::waiting("SpawnerSuspended", fmt::format("TaskSpawner {} is suspended", suspended[0].key.name));
-      }
-    }
-    return budgets_.obstacle();
+    TRY(auto held, wait_for_spawner(context_));
+    if (!held) return budgets_.obstacle();
+    kube::remove_condition(context_.status(), budget_blocked);
+    return held;
   }
 
   Result<> read_references() {
