@@ -9,8 +9,8 @@ RUN apt-get update && apt-get install --yes --no-install-recommends ca-certifica
 WORKDIR /source
 COPY environment.yml ./
 COPY scripts/toolchain.sh scripts/
-# Of the tools for linting and testing, only cue is shipped.
-RUN sed -i '/# Lint/,${/ cue=/!d}' environment.yml && scripts/toolchain.sh
+# Of the tools for linting and testing, only cue and helm are shipped.
+RUN sed -i '/# Lint/,${/ cue=\|-helm=/!d}' environment.yml && scripts/toolchain.sh
 COPY CMakeLists.txt LICENSE Makefile *.md ./
 COPY cmake cmake
 COPY scripts scripts

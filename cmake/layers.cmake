@@ -6,8 +6,8 @@ set(layers
   base net kube runtime/cache runtime/kinds runtime/apply runtime/engine admission daemon inspect/tree inspect/doctor
   families/nodetask families/sriov
   families/vm/api families/vm/lima families/vm/controller families/vm/cli families/vm
-  families/platform/source families/platform/api families/platform/cue families/platform/render
-  families/platform/plan families/platform/controller families/platform/cli families/platform
+  families/platform/source families/platform/api families/platform/cue families/platform/helm
+  families/platform/render families/platform/plan families/platform/controller families/platform/cli families/platform
   families/spawner/gotemplate families/spawner/api families/spawner/sources families/spawner/controller
   families/spawner/programs families/spawner/cli families/spawner)
 

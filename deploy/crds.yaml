@@ -527,6 +527,12 @@ spec:
                     - Mirror
                     type: string
                 type: object
+              charts:
+                description: By node id, what a chart's objects were rendered from.
+                  Only trimtab sets it.
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-preserve-unknown-fields: true
               inputHash:
                 description: Of what the module was given.
                 type: string
@@ -560,6 +566,12 @@ spec:
                 description: One for each object.
                 items:
                   properties:
+                    after:
+                      description: The ids of the nodes that must have been applied
+                        first. They need not be ready.
+                      items:
+                        type: string
+                      type: array
                     applyPolicy:
                       properties:
                         conflictPolicy:
@@ -617,8 +629,8 @@ spec:
                         type: string
                       type: array
                     encrypted:
-                      description: For a Secret, the values that the module gave as
-                        text. Only trimtab sets it.
+                      description: The values of a Secret that were given as text,
+                        and those that a chart makes up. Only trimtab sets it.
                       type: string
                     id:
                       maxLength: 253
@@ -1025,6 +1037,33 @@ spec:
                   type: string
                 maxItems: 32
                 type: array
+              charts:
+                additionalProperties:
+                  properties:
+                    pullSecretRef:
+                      description: A Secret beside this Transform with the credentials
+                        for the registry or repository.
+                      properties:
+                        name:
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    ref:
+                      description: oci://HOST/REPOSITORY, the https URL of a chart
+                        repository followed by /NAME, or the https URL of a .tgz.
+                      type: string
+                    version:
+                      description: One version, not a range. A new one makes a new
+                        revision.
+                      type: string
+                  required:
+                  - ref
+                  type: object
+                description: The Helm charts that the module uses, by the name that
+                  its nodes call them.
+                maxProperties: 16
+                type: object
               cueRef:
                 description: Where the module comes from.
                 properties:

@@ -16,7 +16,7 @@ ln -sf git-remote-http "$image/usr/lib/git-core/git-remote-https"
 cp -a --parents /usr/share/zoneinfo "$image" # for time zones that users name
 cp -a /opt/trimtab "$image/opt"
 rm -r "$image/opt/trimtab/share"
-ln -s /opt/trimtab/libexec/{trimtab,cue} "$image/usr/local/bin"
+ln -s /opt/trimtab/libexec/{trimtab,cue,helm} "$image/usr/local/bin"
 
 # ssh refuses to run as a user without a name.
 echo 'trimtab:x:65532:65532::/tmp:/bin/false' >"$image/etc/passwd"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# bin/trimtab of the package: runs the real program with the bundled cue and this system's CA roots.
+# bin/trimtab of the package: runs the real program with the bundled cue and helm, and this system's CA roots.
 libexec=$(dirname "$(readlink -f "$0")")/../libexec
 
 # The bundled OpenSSL would look for its roots and its configuration where it was built.

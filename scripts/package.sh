@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# package.sh BUILD [DIR]: gathers trimtab, cue and their libraries into a folder that runs from anywhere, on glibc 2.28
-# or later, with the docs, the chart and the examples. It goes into DIR or, without one, into an archive in dist/, beside
+# package.sh BUILD [DIR]: gathers trimtab, cue, helm and their libraries into a folder that runs from anywhere, on glibc
+# 2.28 or later, with the docs, the chart and the examples. It goes into DIR or, without one, into an archive in dist/, beside
 # a list of what it holds in SPDX.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -20,7 +20,7 @@ install "$build/trimtab" "$folder/libexec"
 cp -r --parents {README,CHANGELOG,CONTRIBUTING,SECURITY}.md LICENSE docs charts config/{examples,modules,samples} deploy/local/network-attachment-definitions.yaml "$folder/share"
 
 records=() # of the conda packages that the program is made of
-for file in "$toolchain/bin/cue" $(ldd "$build/trimtab" | awk -v from="$toolchain/" 'index($3, from) == 1 { print $3 }'); do
+for file in "$toolchain"/bin/{cue,helm} $(ldd "$build/trimtab" | awk -v from="$toolchain/" 'index($3, from) == 1 { print $3 }'); do
   install "$file" "$folder/libexec"
   records+=("$(grep -lF "\"${file#"$toolchain/"}\"" "$toolchain"/conda-meta/*.json | head -1)")
 done

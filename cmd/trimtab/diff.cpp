@@ -29,7 +29,7 @@ Result<int> print_diff(DiffOptions options) {
   if (options.draft.ns.empty()) options.draft.ns = client.config().ns;
   TRY(auto manifests, platform::read_draft_files(options.draft));
   TRY_VOID(check_transform_fields(manifests));
-  platform::Cue cue(platform::preview_limits(options.draft.cue));
+  platform::Cue cue(platform::preview_limits(options.draft.cue, options.draft.helm));
   TRY(const platform::Drafts drafts, platform::load_drafts(std::move(manifests), options.draft, cue, &client));
   if (drafts.all.size() > 1)
     return invalid(fmt::format("there must be one object of kind Transform, and there are {}", drafts.all.size()));

@@ -20,6 +20,8 @@ struct RenderOptions {
   vm::RenderOptions machines;
   sriov::Settings networks;
   std::string output = "yaml";
+  std::string kube_version;
+  Strings api_versions;
   bool crd = false;
   bool fail_on_waiting = false;
 };
@@ -82,7 +84,7 @@ Result<int> print_rendered(const RenderOptions& options) {
       std::ranges::none_of(manifests, platform::is_transform, &platform::Manifest::object))
     return print_standalone(std::move(manifests), options);
 
-  platform::Cue cue(platform::preview_limits(options.draft.cue));
+  platform::Cue cue(platform::preview_limits(options.draft.cue, options.draft.helm));
   TRY(const platform::Drafts drafts, platform::load_drafts(std::move(manifests), options.draft, cue));
   for (const std::string& warning : drafts.warnings) std::cerr << "warning: " << warning << '\n';
   if (options.crd) {
@@ -90,7 +92,8 @@ Result<int> print_rendered(const RenderOptions& options) {
     return 0;
   }
 
-  TRY(const platform::OfflineRender rendered, platform::render_offline(cue, drafts));
+  TRY(const platform::OfflineRender rendered,
+      platform::render_offline(cue, drafts, {options.kube_version, {std::from_range, options.api_versions}}));
   for (const std::string& remark : rendered.remarks) std::cerr << remark << '\n';
   if (options.fail_on_waiting && !rendered.waiting.empty())
     return invalid(join(rendered.waiting, "; ") + "; give the live objects with -f");
@@ -108,12 +111,14 @@ Result<int> print_rendered(const RenderOptions& options) {
 daemon::Subcommand render() {
   const auto options = std::make_shared<RenderOptions>();
   std::vector<Flag> flags = options->draft.flags();
-  flags.append_range(
-      std::vector<Flag>{{"-n,--namespace", &options->draft.ns, "For objects that name none. Default: default"},
-                        {"-o,--output", &options->output, "yaml, json or mermaid"},
-                        {"--crd", &options->crd, "Print the generated CRD instead"},
-                        {"--fail-on-waiting", &options->fail_on_waiting,
-                         "Fail if a node lacks a live value that the files do not give"}});
+  flags.append_range(std::vector<Flag>{
+      {"-n,--namespace", &options->draft.ns, "For objects that name none. Default: default"},
+      {"-o,--output", &options->output, "yaml, json or mermaid"},
+      {"--kube-version", &options->kube_version, "What charts take for the cluster's. Default: helm's"},
+      {"--api-versions", &options->api_versions, "APIs that charts find beside those of Kubernetes"},
+      {"--crd", &options->crd, "Print the generated CRD instead"},
+      {"--fail-on-waiting", &options->fail_on_waiting,
+       "Fail if a node lacks a live value that the files do not give"}});
   flags.append_range(sriov::render_flags(options->networks));
   flags.append_range(options->machines.flags());
   return {"render",

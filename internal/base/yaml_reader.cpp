@@ -101,8 +101,8 @@ std::string likely_cause(std::string_view text, int error_line) {
 /// Builds JSON from the parser's events. Throws the parser's own exception, which carries the line.
 class JsonBuilder : public YAML::EventHandler {
  public:
-  JsonBuilder(std::size_t text_size, Scalars scalars)
-      : budget_(std::clamp(100 * text_size, mebibyte, 64 * mebibyte)), scalars_(scalars) {}
+  JsonBuilder(std::size_t text_size, Scalars scalars, RepeatedKeys repeated)
+      : budget_(std::clamp(100 * text_size, mebibyte, 64 * mebibyte)), scalars_(scalars), repeated_(repeated) {}
 
   std::vector<Json> documents;
 
@@ -199,8 +199,9 @@ class JsonBuilder : public YAML::EventHandler {
     }
   }
 
-  static void add_member(const YAML::Mark& mark, Collection& map, const std::string& key, Json value) {
+  void add_member(const YAML::Mark& mark, Collection& map, const std::string& key, Json value) const {
     if (!map.key_merges) {
+      if (repeated_ == RepeatedKeys::LastWins) map.value.json.erase(key);
       if (map.value.json.emplace(key, std::move(value)).second) return;
       throw YAML::ParserException(mark, fmt::format("the key \"{}\" appears twice", truncate(key, 64)));
     }
@@ -212,20 +213,21 @@ class JsonBuilder : public YAML::EventHandler {
 
   std::size_t budget_;
   Scalars scalars_;
+  RepeatedKeys repeated_;
   std::vector<Collection> open_;
   std::map<YAML::anchor_t, Value> anchored_;
 };
 
 }  // namespace
 
-Result<std::vector<Json>> parse_yaml_documents(std::string_view text, Scalars scalars) {
+Result<std::vector<Json>> parse_yaml_documents(std::string_view text, Scalars scalars, RepeatedKeys repeated) {
   // JSON is YAML, but for the surrogate pairs in its escapes, which the YAML parser refuses.
   if (auto json = parse_json(text); json && json->is_structured()) return std::vector<Json>(1, *std::move(json));
   const std::string lines = with_line_feeds(std::string(text));
   try {
     std::istringstream stream(lines);
     YAML::Parser parser(stream);
-    JsonBuilder builder(text.size(), scalars);
+    JsonBuilder builder(text.size(), scalars, repeated);
     // On some stray tokens the parser reports empty documents for ever, and a real one takes at least a byte.
     for (std::size_t count = 0; parser.HandleNextDocument(builder); ++count) {
       if (count > text.size()) return invalid("not valid YAML: a stray character stands where a document should begin");
@@ -237,8 +239,8 @@ Result<std::vector<Json>> parse_yaml_documents(std::string_view text, Scalars sc
   }
 }
 
-Result<Json> parse_yaml(std::string_view text, Scalars scalars) {
-  TRY(auto documents, parse_yaml_documents(text, scalars));
+Result<Json> parse_yaml(std::string_view text, Scalars scalars, RepeatedKeys repeated) {
+  TRY(auto documents, parse_yaml_documents(text, scalars, repeated));
   if (documents.size() > 1) return invalid(fmt::format("expected one YAML document, found {}", documents.size()));
   return documents.empty() ? Json() : std::move(documents.front());
 }

@@ -51,6 +51,10 @@ spec:
                         type: array
                         description: The ids of the nodes that must be ready first.
                         items: {type: string}
+                      after:
+                        type: array
+                        description: The ids of the nodes that must have been applied first. They need not be ready.
+                        items: {type: string}
                       applyPolicy:
                         type: object
                         properties:
@@ -110,11 +114,16 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                       encrypted:
                         type: string
-                        description: For a Secret, the values that the module gave as text. Only trimtab sets it.
+                        description: The values of a Secret that were given as text, and those that a chart makes up. Only trimtab sets it.
                       selector:
                         type: object
                         description: For mode Observe, a label selector in place of the object's name.
                         x-kubernetes-preserve-unknown-fields: true
+                charts:
+                  type: object
+                  description: By node id, what a chart's objects were rendered from. Only trimtab sets it.
+                  x-kubernetes-map-type: atomic
+                  x-kubernetes-preserve-unknown-fields: true
                 provisional:
                   type: boolean
                   description: The module has rendered before every node had its object, and may have left others out.

@@ -65,6 +65,26 @@ spec:
                       required: [name]
                       properties:
                         name: {type: string}
+                charts:
+                  type: object
+                  description: The Helm charts that the module uses, by the name that its nodes call them.
+                  maxProperties: 16
+                  additionalProperties:
+                    type: object
+                    required: [ref]
+                    properties:
+                      ref:
+                        type: string
+                        description: >-
+                          oci://HOST/REPOSITORY, the https URL of a chart repository followed by /NAME, or the https
+                          URL of a .tgz.
+                      version: {type: string, description: 'One version, not a range. A new one makes a new revision.'}
+                      pullSecretRef:
+                        type: object
+                        description: A Secret beside this Transform with the credentials for the registry or repository.
+                        required: [name]
+                        properties:
+                          name: {type: string}
                 interval:
                   type: string
                   description: How often a branch or a tag is read again, such as 30s. The default is 5m.

@@ -19,8 +19,15 @@ package platform
 	// Unique within the output. `dependsOn` and `observed` know the node by it.
 	id!: string & !=""
 
+	// In place of `object`: a Helm chart. Each of its objects is a node, with the id "<id>/<Kind>/<name>".
+	chart?: #Chart
+
+	if chart == _|_ {
+		object!: _
+	}
+
 	// A namespaced object that names no namespace gets the instance's. Each item of a list, such as a RoleList, is a node.
-	object!: {
+	object?: {
 		apiVersion!: string
 		kind!:       string
 		...
@@ -28,6 +35,9 @@ package platform
 
 	// The ids of the nodes that must be ready before this object is made.
 	dependsOn?: [...string]
+
+	// The ids of the nodes that must have been applied before, and need not be ready.
+	after?: [...string]
 
 	// All of these must hold. Without any, the node is ready once its object exists.
 	readyWhen?: [...#ReadyWhen]
@@ -39,6 +49,27 @@ package platform
 
 	// For a node of mode Observe, in place of a name. `observed.<id>.items` holds the objects that match.
 	selector?: #LabelSelector
+}
+
+#Chart: {
+	// A key of the Transform's `spec.charts`, or a folder of charts/ in the module's source.
+	name!: string
+
+	values?: {...}
+
+	// For what the chart has no value for. Without a name, a patch is for all objects of its kind.
+	patches?: [...{
+		kind!: string
+		name?: string
+
+		// Merged into the object. Items of a list are matched by their name, and null removes a field.
+		object?: {...}
+		applyPolicy?: #ApplyPolicy
+		readyWhen?: [...#ReadyWhen]
+	}]
+
+	// Each new text has the chart's own certificates and keys made anew.
+	certificateRotation?: string
 }
 
 #ReadyWhen: {

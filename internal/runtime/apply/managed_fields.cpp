@@ -33,7 +33,8 @@ void gather_additions(const Json& theirs, const Json& ours, const std::string& p
   for (const auto& [member, inner] : theirs.items()) {
     if (member == ".") continue;
     const std::string name = member.substr(2);
-    const std::string step = path + (member.starts_with("f:") ? "." + name : "[" + name + "]");
+    const std::string step =
+        member.starts_with("f:") ? fmt::format("{}.{}", path, name) : fmt::format("{}[{}]", path, name);
     if (ours.contains(member) || step == ".metadata.labels" || step == ".metadata.annotations") {
       gather_additions(inner, at(ours, member), step, found);
     } else if (!name.ends_with("/last-applied-configuration")) {

@@ -73,6 +73,8 @@ struct Kind {
   FieldPath time_to_live;
 
   bool may_hold_data(const Json& object) const { return holds_data || passes_all(holds_data_when, object); }
+  /// Whether the table says more of its health than that it exists.
+  bool has_health_rule() const { return (!health.empty() && health != "Exists") || !healthy_when.empty(); }
   /// A new object of the name takes over the pods and claims that an old one has left.
   bool readopts_pods() const { return !readopts_pods_unless.empty(); }
   bool runs_once() const { return !time_to_live.steps().empty(); }

@@ -61,7 +61,8 @@ TEST_CASE("a broken module reaches five of 100 instances, as diff predicts, and 
   std::erase(shown, "");
   CHECK_THAT(join(shown, " "), ContainsSubstring(" 5 95 100 "));
 
-  platform.submit(rollout + Platform::inline_source(good));  // which removes a field, and is not held
+  // It removes a field, and is not held. Past a short deadline the rollout would stop waiting for the five.
+  platform.submit("rollout: {maxInFlight: 5}, " + Platform::inline_source(good));
   platform.await_ready(transforms, "app");
   CHECK(count_saying(platform, "good") == 100);
   CHECK(counted(platform, "ready") == 100);

@@ -53,6 +53,11 @@ schema:
             description: By node id, the form in which a Job has completed, and the last request to run it again.
             x-kubernetes-map-type: atomic
             x-kubernetes-preserve-unknown-fields: true
+          chartReleases:
+            type: object
+            description: By node id, a hash of the chart and the values that were last applied. It tells which hooks are due.
+            x-kubernetes-map-type: atomic
+            additionalProperties: {type: string}
           violations:
             type: array
             description: What the module has to say against this spec. One of severity Error blocks it.
@@ -100,7 +105,7 @@ void find_refused_rules(const Json& schema, const std::string& path, std::string
 bool is_reserved_status(std::string_view field) {
   return field == "phase" || field == "observedGeneration" || field == "revision" || field == "resourceGraphRef" ||
          field == "violations" || field == "guardedObjects" || field == "spentConsents" || field == "jobRuns" ||
-         field == "lastMove" || field == "conditions";
+         field == "lastMove" || field == "chartReleases" || field == "conditions";
 }
 
 std::optional<kube::Key> transform_in_schema(const Json& crd) {

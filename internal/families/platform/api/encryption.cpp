@@ -44,11 +44,14 @@ std::string cipher_key(std::string_view key, const kube::Key& graph) {
   return keyed_digest(key, "values of " + graph.text());
 }
 
-bool has_literals(const Json& node) { return is_secret(at(node, "object")) && without_secret_literals(node) != node; }
+bool has_literals(const Json& node) {
+  return node.contains("madeUp") || (is_secret(at(node, "object")) && without_secret_literals(node) != node);
+}
 
 }  // namespace
 
 Json without_secret_literals(Json node) {
+  node.erase("madeUp");
   if (!is_secret(at(node, "object"))) return node;
   for (const char* content : {"data", "stringData"}) node["object"].erase(content);
   if (!node.contains("secretValues")) return node;

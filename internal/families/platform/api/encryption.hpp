@@ -12,8 +12,8 @@ namespace trimtab::platform {
 bool has_secret_literals(const Json& spec);
 bool has_encrypted_values(const Json& spec);
 
-/// Moves each Secret's `data`, `stringData` and the strings of its `secretValues` into its node's `encrypted`. The same
-/// values give the same result, so an unchanged render is no write. `key` is the installation's.
+/// Moves `madeUp`, a Secret's `data` and `stringData`, and the strings of `secretValues` into their node's `encrypted`.
+/// The same values give the same result, so an unchanged render is no write. `key` is the installation's.
 Result<> encrypt_values(Json& spec, std::string_view key, const kube::Key& graph);
 
 /// Puts them back, and leaves `encrypted` beside them. Fails under another key, or for another graph.

@@ -141,7 +141,8 @@ void decode_secret_values_of(const Field& field, Node& node) {
 }
 
 Node decode_node(const Field& field, const std::string& home) {
-  Node node{.id = field["id"].required().text(), .depends_on = field["dependsOn"].texts()};
+  Node node{
+      .id = field["id"].required().text(), .depends_on = field["dependsOn"].texts(), .after = field["after"].texts()};
   if (field["waitingFor"].present()) {
     node.waiting_for = field["waitingFor"].required().text();
     return node;
@@ -161,6 +162,7 @@ Node decode_node(const Field& field, const std::string& home) {
     node.object.merge_patch({{"metadata", {{"annotations", {{deletion_policy_annotation, name_of(node.deletion)}}}}}});
   for (const Field& check : field["readyWhen"].items()) node.ready_when.push_back(decode_ready_when(check));
   decode_secret_values_of(field, node);
+  node.made_up = decode_made_up(field["madeUp"]);
   node.encrypted = field["encrypted"].text();
   return node;
 }
@@ -234,7 +236,9 @@ class Waves {
     }
     trail_.push_back(node.id);
     int wave = 0;
-    for (const std::string& id : node.depends_on) {
+    Strings earlier = node.depends_on;
+    earlier.append_range(node.after);
+    for (const std::string& id : earlier) {
       if (const auto needed = by_id_.find(id); needed != by_id_.end()) {
         wave = std::max(wave, of(*needed->second) + 1);
       } else {
@@ -284,7 +288,8 @@ std::vector<Node> decode_nodes(const Field& list, const std::string& home) {
     list.refuse(fmt::format("has {} nodes, and a graph holds at most {}", nodes.size(), max_nodes));
   for (Node& node : nodes) {
     if (stand_ins.contains(node.id)) list.refuse(fmt::format("two nodes have the id \"{}\"", node.id));
-    if (!stand_ins.empty()) node.depends_on = with_stand_ins(std::move(node.depends_on), stand_ins);
+    if (stand_ins.empty()) continue;
+    for (Strings* ids : {&node.depends_on, &node.after}) *ids = with_stand_ins(std::move(*ids), stand_ins);
   }
   refuse_shared_objects(nodes, list);
   refuse_other_sources(nodes, list);
@@ -340,6 +345,8 @@ Json nodes_json(const std::vector<Node>& nodes) {
       continue;
     }
     entry["object"] = node.object;
+    if (!node.after.empty()) entry["after"] = node.after;
+    if (!node.made_up.empty()) entry["madeUp"] = made_up_json(node.made_up);
     if (node.mode != Mode::Apply) entry["applyPolicy"]["mode"] = mode_names.at(static_cast<std::size_t>(node.mode));
     if (node.force) entry["applyPolicy"]["conflictPolicy"] = "Force";
     if (node.deletion != Deletion::Default) entry["applyPolicy"]["deletionPolicy"] = name_of(node.deletion);
@@ -356,6 +363,7 @@ Json nodes_json(const std::vector<Node>& nodes) {
 Json content_json(const Graph& graph) {
   Json content = {{"nodes", nodes_json(graph.nodes)}, {"violations", violations_json(graph.violations)}};
   if (graph.incomplete) content["provisional"] = true;
+  if (!graph.charts.empty()) content["charts"] = graph.charts;
   return content;
 }
 

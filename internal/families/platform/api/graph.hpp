@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/field.hpp"
+#include "families/platform/api/made_up.hpp"
 #include "families/platform/api/secret_values.hpp"
 #include "kube/selection.hpp"
 #include "runtime/kinds/field_path.hpp"
@@ -54,6 +55,7 @@ struct Node {
   std::string id;
   Json object;
   Strings depends_on;
+  Strings after;  ///< Nodes that must have been applied first, and need not be ready.
   Mode mode = Mode::Apply;
   bool force = false;
   Deletion deletion = Deletion::Default;
@@ -62,7 +64,8 @@ struct Node {
   std::vector<runtime::FieldPath> ignore;
   std::vector<ReadyWhen> ready_when;
   SecretValues secret_values;
-  std::string encrypted;    ///< What a generated graph stores in place of a Secret's values.
+  MadeUpFields made_up;
+  std::string encrypted;    ///< What a generated graph stores in place of a Secret's values and of `made_up`.
   Json selector;            ///< Of an `Observe` node whose object has no name: a label selector. Otherwise null.
   int wave = 0;             ///< The length of its longest chain of dependencies.
   std::string waiting_for;  ///< The live values that it lacks. It then has no object.
@@ -100,6 +103,7 @@ struct Graph {
   /// Rendered before every node had its object, so the module may have left out others. After a restore, an object that
   /// no node names is then not yet known to be unwanted. It is stored as `provisional`.
   bool incomplete = false;
+  Json charts;  ///< By the id of each node of a chart, what its objects were rendered from.
 };
 
 /// From a graph's spec or a module's output, for namespace `home`. Refuses, by name, cycles, unknown and repeated ids,

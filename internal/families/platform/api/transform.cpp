@@ -96,6 +96,20 @@ Source decode_source(const Field& field) {
   return source;
 }
 
+std::map<std::string, ChartSource> decode_charts(const Field& field) {
+  std::map<std::string, ChartSource> charts;
+  for (const auto& [name, entry] : field.members()) {
+    const ChartSource& chart =
+        charts[name] = {entry["ref"].required().text(), entry["version"].text(), entry["pullSecretRef"]["name"].text()};
+    if (!is_chart_name(name)) entry.refuse("must be named with letters, digits, '-', '_' and '.'");
+    if (const Result<> checked = check_chart_source(chart); !checked) entry.refuse(checked.error().message);
+    if (!chart.pull_secret.empty() && !kube::is_dns_subdomain(chart.pull_secret))
+      entry["pullSecretRef"]["name"].refuse("must be the name of a Secret in this namespace");
+  }
+  if (charts.size() > max_charts) field.refuse(fmt::format("may have {} entries", max_charts));
+  return charts;
+}
+
 bool is_binding(const std::string& plural) { return plural == "rolebindings" || plural == "clusterrolebindings"; }
 
 Error not_permitted(const Transform& transform, const kube::Ref& child, const std::string& rule) {
@@ -215,6 +229,12 @@ Strings Transform::api_versions() const {
   return all;
 }
 
+bool Transform::may_write(const kube::Resource& resource) const {
+  return managed.empty() || std::ranges::any_of(managed, [&](const ManagedResource& listed) {
+           return listed.covers(resource) && !listed.read_only;
+         });
+}
+
 std::string conventional_plural(const std::string& kind) {
   const std::string word = lowercase(kind);
   const auto ends_so = [&](std::string_view ending) { return word.ends_with(ending); };
@@ -251,6 +271,7 @@ Transform decode_transform(const Field& object) {
                       .service_account = spec["serviceAccountName"].text(),
                       .admission = decode_admission(spec["admission"]),
                       .adopt_from = decode_adopt_from(spec["adoptFrom"])};
+  transform.source.charts = decode_charts(spec["charts"]);
   transform.versions = decode_versions(spec["versions"], transform.instances.version);
   if (spec["names"]["singular"].present()) require_api_name(spec["names"]["singular"], transform.singular);
   if (transform.interval < 1s) spec["interval"].refuse("must be at least 1s");
@@ -278,12 +299,11 @@ Transform transform_as_far_as_valid(const Json& object) {
 
 Result<> permit_child(const Transform& transform, const std::string& home, const kube::Ref& child, Use use) {
   const auto covers = [&](const ManagedResource& listed) { return listed.covers(child.resource); };
-  const auto allows_writing = [&](const ManagedResource& listed) { return covers(listed) && !listed.read_only; };
   if (!transform.managed.empty()) {
     const std::string kind = child.resource.full_name();
     if (std::ranges::none_of(transform.managed, covers))
       return not_permitted(transform, child, fmt::format("does not list {} in managedResources", kind));
-    if (use == Use::Write && std::ranges::none_of(transform.managed, allows_writing)) {
+    if (use == Use::Write && !transform.may_write(child.resource)) {
       return not_permitted(
           transform, child,
           fmt::format("lists {} as readOnly; give the node applyPolicy.mode Observe, or remove readOnly", kind));

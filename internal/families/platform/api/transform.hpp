@@ -81,6 +81,8 @@ struct Transform {
   AdoptFrom adopt_from = AdoptFrom::Nothing;
 
   Strings api_versions() const;
+  /// By `managedResources` alone.
+  bool may_write(const kube::Resource& resource) const;
   /// The namespace of an instance's graph and service account: its own, or the Transform's if it has none.
   const std::string& home_of(const kube::Key& instance) const { return instance.ns.empty() ? key.ns : instance.ns; }
 };

@@ -151,7 +151,11 @@ Json describe_change(const NodeChange& change) {
 
 Json describe_adoption(const Node& node, const Json& live) {
   const Json desired = leaves_alone(node) ? Json::object() : unmarked(node.object);
-  return change_json("adopt", node, part_like(desired, live), desired);
+  Json kept = live;  // what a chart has made up stays, and is not shown
+  for (const MadeUpField& field : node.made_up) {
+    for (const Json::json_pointer& place : field.path.find(live)) kept[place] = field.path.in(node.object);
+  }
+  return change_json("adopt", node, part_like(desired, kept), desired);
 }
 
 void DiffReport::add(const kube::Key& instance, const InstanceDiff& diff) {

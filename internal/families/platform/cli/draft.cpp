@@ -27,7 +27,8 @@ Path folder_of_user(const char* own, const Path& below_home) {
   return home ? *home / below_home : Path();
 }
 
-/// The options on which the user's own `cue` fetches.
+}  // namespace
+
 Remote remote_of_user(Cue& cue) {
   const Path caches = folder_of_user("XDG_CACHE_HOME", ".cache");
   Remote remote{.environment = inherited_environment(),
@@ -41,6 +42,8 @@ Remote remote_of_user(Cue& cue) {
     remote.secret[".dockerconfigjson"] = *logins;
   return remote;
 }
+
+namespace {
 
 Result<> check_manifest(const Manifest& manifest) {
   if (!manifest.object.is_object()) return invalid("holds something that is not a Kubernetes object");
@@ -85,12 +88,19 @@ class DraftLoader {
       return snapshot_of_config_map(config_map);
     }
     if (!source.is_remote()) return snapshot_of_text(source);
-    Remote remote = remote_of_user(cue_);
-    if (!source.pull_secret.empty()) {
-      TRY(const Json secret, find({kube::builtin::secrets, {transform.key.ns, source.pull_secret}}));
-      for (const auto& [key, value] : kube::secret_data(secret)) remote.secret[key] = value;
-    }
+    TRY(const Remote remote, remote_with({transform.key.ns, source.pull_secret}));
     return fetch_remote(source, remote);
+  }
+
+  /// A pull secret that is not at hand may not be needed, since the user has logins too.
+  Result<> add_charts(const Transform& transform, Snapshot& snapshot) const {
+    for (const auto& [name, source] : transform.source.charts) {
+      const auto remote = remote_with({transform.key.ns, source.pull_secret});
+      auto chart = fetch_chart(source, remote.value_or(remote_of_user(cue_)));
+      TRY(snapshot.charts[name], explaining(remote ? Strings() : Strings{remote.error().message}, std::move(chart))
+                                     .during("spec.charts." + name));
+    }
+    return {};
   }
 
   /// For a source that will hold what the folder does. A ConfigMap holds only the package's own files.
@@ -102,11 +112,27 @@ class DraftLoader {
       if (Path(path).parent_path() == folder.folder && path.ends_with(".cue")) files[Path(path).filename()] = text;
     }
     const Json present = find({kube::builtin::config_maps, {transform.key.ns, transform.source.ref}}).value_or(Json());
-    if (!std::ranges::equal(files | std::views::keys, text_map_of(at(present, "data")) | std::views::keys)) return "";
-    return snapshot_of_config_map({{"data", files}}).transform(&Snapshot::digest).value_or("");
+    const auto is_of_module = [](const std::string& key) {
+      return !key.starts_with(fmt::format("charts{}", slash_in_key));
+    };
+    const TextMap data = text_map_of(at(present, "data"));
+    if (!std::ranges::equal(files | std::views::keys, data | std::views::keys | std::views::filter(is_of_module)))
+      return "";
+    auto published = snapshot_of_config_map({{"data", files}});
+    if (!published) return "";
+    published->charts = folder.charts;
+    return published->digest();
   }
 
  private:
+  Result<Remote> remote_with(const kube::Key& pull_secret) const {
+    Remote remote = remote_of_user(cue_);
+    if (pull_secret.name.empty()) return remote;
+    TRY(const Json secret, find({kube::builtin::secrets, pull_secret}));
+    for (const auto& [key, value] : kube::secret_data(secret)) remote.secret[key] = value;
+    return remote;
+  }
+
   Result<Json> find(const kube::Ref& ref) const {
     for (const auto& [file, object] : manifests_) {
       kube::Key key = kube::key_of(object);
@@ -133,7 +159,8 @@ std::vector<Flag> DraftOptions::flags() {
           {"--module", &module_folder, "A folder to use in place of the first Transform's source"},
           {"--module-of", &named_folders, "NAME=FOLDER: the same for the Transform of that name"},
           {"--kinds", &kinds_file, "The file that the operator has as --kinds, if any"},
-          {"--cue", &cue, "The cue program, by name or path"}};
+          {"--cue", &cue, "The cue program, by name or path"},
+          {"--helm", &helm, "The helm program, for a module that uses a chart"}};
 }
 
 const Draft* Drafts::behind(const Json& object) const {
@@ -184,6 +211,7 @@ Result<Drafts> load_drafts(std::vector<Manifest> manifests, const DraftOptions& 
     const std::string& folder = folders[transform.key.name];
     const std::string where = folder.empty() ? file + ": spec.cueRef" : folder;
     TRY(Snapshot snapshot, (folder.empty() ? loader.read_source(transform) : loader.read_folder(folder)).during(where));
+    TRY_VOID(loader.add_charts(transform, snapshot).during(file));
     TRY(Module module, explaining(snapshot.warnings, cue.load(snapshot, {})).during(where));
     for (const Strings* warnings : {&snapshot.warnings, &module.warnings}) {
       for (const std::string& warning : *warnings) drafts.warnings.push_back(fmt::format("{}: {}", where, warning));

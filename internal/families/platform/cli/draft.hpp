@@ -16,6 +16,7 @@ struct DraftOptions {
   Strings named_folders;      ///< Each is NAME=FOLDER, and replaces the source of that Transform.
   std::string ns;             ///< For Transforms and instances that name none.
   std::string cue = "cue";
+  std::string helm = "helm";
   std::string kinds_file;
 
   /// For all of the above but `ns`.
@@ -41,6 +42,9 @@ struct Drafts {
   /// Null if none defines the object's kind.
   const Draft* behind(const Json& object) const;
 };
+
+/// The options on which the user's own `cue` fetches.
+Remote remote_of_user(Cue& cue);
 
 bool is_transform(const Json& object);
 

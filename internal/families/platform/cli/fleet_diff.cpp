@@ -153,8 +153,15 @@ Result<DiffReport> diff_fleet(const kube::Client& client, Cue& cue, const Draft&
     members.emplace_back(instance, graph);
     inputs.push_back(*std::move(input));
   }
+  ChartSetting setting{.kinds = draft.kinds, .home = transform.key.ns};
+  if (!draft.module.snapshot.charts.empty()) {
+    TRY(setting.capabilities, read_capabilities(client));
+    setting.past = [&members, key = live.key()](std::size_t place) {
+      return past_of(members[place].graph, at(members[place].instance, "status"), key);
+    };
+  }
   auto rendered =
-      render_all(cue, draft.module, inputs, [&](std::size_t done) { options.progress(done, inputs.size()); });
+      render_all(cue, draft.module, inputs, setting, [&](std::size_t done) { options.progress(done, inputs.size()); });
 
   std::optional<DryRunClients> dry_runs;
   if (options.server) {

@@ -13,6 +13,8 @@
 #include "families/platform/controller/instance_reconciler.hpp"
 #include "families/platform/plan/guard.hpp"
 #include "families/platform/plan/inventory.hpp"
+#include "families/platform/plan/keeping.hpp"
+#include "families/platform/plan/secret_filling.hpp"
 #include "families/platform/render/rendering.hpp"
 
 namespace trimtab::platform {
@@ -38,8 +40,13 @@ class InstanceComparison {
         return InstanceDiff{.failure = permitted.error().message};
     }
     TRY(const Graph before, graph_in_force());
-    for (const NodeChange& change : changes_between(before, rendered)) {
+    const std::vector<NodeChange> changes = changes_between(before, rendered);
+    if (!changes.empty()) foresee_made_up(before, rendered);
+    for (const NodeChange& change : changes) {
       Json& described = diff_.changes.emplace_back(describe_change(change));
+      if (const auto kept = kept_.find(change.node().id);
+          kept != kept_.end() && change.after != nullptr && !(kept->second.lost + kept->second.disputed).empty())
+        described["held"] = true;
       if (const Result<> examined = examine(change, described); !examined) {
         if (!is_verdict(examined.error())) return examined.error();
         if (!awaits_new_object(examined.error())) {
@@ -64,6 +71,25 @@ class InstanceComparison {
           "node {}: object.metadata.namespace: is required, because an instance of scope Cluster has none", node.id));
     TRY_VOID(permit_child(transform_, graph_key_.ns, *ref, node.only_reads() ? Use::Read : Use::Write));
     return node.only_reads() ? Result<>() : permit_binding(transform_, *ref, node.object);
+  }
+
+  /// What would become of the values that charts make up.
+  void foresee_made_up(const Graph& before, const Graph& rendered) {
+    std::vector<Holder> holders;
+    for (const Node& node : rendered.nodes) {
+      const auto earlier = std::ranges::find(before.nodes, node.id, &Node::id);
+      if (node.made_up.empty() && (earlier == before.nodes.end() || earlier->made_up.empty())) continue;
+      const auto ref = locate(live_.discovery(), node.object);
+      const auto object = ref ? live_.get(*ref, false) : std::nullopt;
+      if (!object) {
+        diff_.warnings.push_back("it is not known whether the chart's made-up values can be kept: " +
+                                 object.error().message);
+        return;
+      }
+      holders.push_back({&node, object->value_or(Json())});
+    }
+    for (auto&& [holder, kept] : std::views::zip(holders, keep_made_up(holders)))
+      kept_[holder.node->id] = std::move(kept);
   }
 
   /// A dry run cannot make the namespace or the CRD that a later object needs.
@@ -115,10 +141,15 @@ class InstanceComparison {
     }
     if (dry_runs_ == nullptr || (object && leaves_alone(node))) return {};
     TRY(const kube::Client writer, dry_runs_->for_home(graph_key_.ns));
-    const Json desired = as_applied(node, graph_key_, object && is_ours(*object) ? kube::uid_of(stored_graph_) : "",
-                                    is_guarded(node.deletion, may_hold_data(live_.kinds(), node)));
-    TRY(const bool replaces, dry_run_apply(writer, live_.kinds(), ref, node, desired, object.value_or(Json())));
-    if (!replaces) return {};
+    Node completed = node;
+    const auto kept = kept_.find(node.id);
+    if (kept != kept_.end()) completed.object = kept->second.object;
+    const Json desired =
+        as_applied(completed, graph_key_, object && is_ours(*object) ? kube::uid_of(stored_graph_) : "",
+                   is_guarded(node.deletion, may_hold_data(live_.kinds(), node)));
+    const auto replaces = dry_run_apply(writer, live_.kinds(), ref, node, desired, object.value_or(Json()));
+    if (!replaces) return redacted(replaces.error(), kept == kept_.end() ? Strings() : kept->second.values);
+    if (!*replaces) return {};
     described["action"] = "replace";
     TRY(const Fate fate, fate_of(live_.reader(), stored_graph_, user_.object, node, Cause::Replacement));
     if (fate == Fate::Held) described["held"] = true;
@@ -159,7 +190,8 @@ class InstanceComparison {
   const Json& stored_graph_;
   DryRunClients* dry_runs_;
   InstanceDiff diff_;
-  bool makes_places_ = false;  ///< An earlier change makes a Namespace or a CRD.
+  std::map<std::string, Kept> kept_;  ///< By node id.
+  bool makes_places_ = false;         ///< An earlier change makes a Namespace or a CRD.
 };
 
 }  // namespace

@@ -36,11 +36,12 @@ struct Expansion {
 using Expansions = std::vector<Expansion*>;
 
 /// Renders instances of one draft again and again, until each has seen the live objects of all its nodes.
-void render_until_settled(Cue& cue, const Draft& draft, Expansions unsettled, GivenObjects& given) {
+void render_until_settled(Cue& cue, const Draft& draft, Expansions unsettled, GivenObjects& given,
+                          const Capabilities& capabilities) {
   for (int round = 0; round < max_observing_renders && !unsettled.empty(); ++round) {
     std::vector<Json> inputs;
     for (const Expansion* each : unsettled) inputs.push_back(each->input);
-    auto rendered = render_all(cue, draft.module, inputs);
+    auto rendered = render_all(cue, draft.module, inputs, {capabilities, draft.kinds, draft.transform.key.ns});
     for (auto&& [each, graph] : std::views::zip(unsettled, rendered)) each->graph = std::move(graph);
     std::erase_if(unsettled, [&](Expansion* each) {
       if (!each->graph) return true;
@@ -58,7 +59,8 @@ void render_until_settled(Cue& cue, const Draft& draft, Expansions unsettled, Gi
   }
 }
 
-void render_level(Cue& cue, const Drafts& drafts, const Expansions& level, GivenObjects& given) {
+void render_level(Cue& cue, const Drafts& drafts, const Expansions& level, GivenObjects& given,
+                  const Capabilities& capabilities) {
   std::map<const Draft*, Expansions> by_draft;
   for (Expansion* each : level) {
     auto input = checked_input(*each->draft, each->object);
@@ -70,7 +72,7 @@ void render_level(Cue& cue, const Drafts& drafts, const Expansions& level, Given
     each->input["observed"] = Json::object();
     by_draft[each->draft].push_back(each);
   }
-  for (const Draft& draft : drafts.all) render_until_settled(cue, draft, by_draft[&draft], given);
+  for (const Draft& draft : drafts.all) render_until_settled(cue, draft, by_draft[&draft], given, capabilities);
 }
 
 void add_nested(const Drafts& drafts, Expansion& parent) {
@@ -87,7 +89,8 @@ void add_nested(const Drafts& drafts, Expansion& parent) {
 
 /// The instances of the files, each with all that is nested in it. One that is itself nested in another is left out:
 /// it was given as that one's live object.
-Result<std::vector<Expansion>> expand_instances(Cue& cue, const Drafts& drafts, GivenObjects& given) {
+Result<std::vector<Expansion>> expand_instances(Cue& cue, const Drafts& drafts, GivenObjects& given,
+                                                const Capabilities& capabilities) {
   std::vector<Expansion> roots;
   roots.reserve(drafts.instances.size());
   Expansions level;
@@ -101,7 +104,7 @@ Result<std::vector<Expansion>> expand_instances(Cue& cue, const Drafts& drafts, 
       return invalid(fmt::format("{}: instances nest more than {} deep, or there are more than {} of them",
                                  truncate(level.front()->origin, 500), max_nested_levels, max_nested_instances));
     }
-    render_level(cue, drafts, level, given);
+    render_level(cue, drafts, level, given, capabilities);
     for (Expansion* parent : std::exchange(level, {})) {
       if (parent->graph) add_nested(drafts, *parent);
       for (Expansion& child : parent->nested) {
@@ -115,18 +118,10 @@ Result<std::vector<Expansion>> expand_instances(Cue& cue, const Drafts& drafts, 
   return roots;
 }
 
-/// Without a cluster to ask, a kind's plural is a guess, and so is the scope of a custom kind.
 kube::Ref guessed_ref(const Drafts& drafts, const Json& object) {
-  const std::string api_version = text_at(object, "apiVersion");
-  const std::size_t slash = api_version.find('/');
-  std::string plural = lowercase(text_at(object, "kind"));
-  if (plural.ends_with("ss") || plural.ends_with('x') || plural.ends_with("us")) plural += 'e';
-  if (plural.ends_with('y') && !plural.ends_with("ay")) plural.replace(plural.size() - 1, 1, "ie");
-  if (!plural.ends_with('s')) plural += 's';
-  kube::Ref ref{{slash == std::string::npos ? "" : api_version.substr(0, slash), api_version.substr(slash + 1),
-                 text_at(object, "kind"), plural, !drafts.all.front().kinds.of(object).cluster_scoped},
+  const Draft* draft = drafts.behind(object);
+  kube::Ref ref{draft != nullptr ? draft->transform.instances : guessed_resource(drafts.all.front().kinds, object),
                 kube::key_of(object)};
-  if (const Draft* draft = drafts.behind(object)) ref.resource = draft->transform.instances;
   if (!ref.resource.namespaced) ref.key.ns = "";
   return ref;
 }
@@ -185,6 +180,13 @@ Result<> gather(const Drafts& drafts, const GivenObjects& given, Expansion& inst
           fmt::format("note: {}: node {} gets {} from secretValues, which are not printed", origin, node.id,
                       join(std::ranges::to<Strings>(node.secret_values | std::views::keys), ", ")));
     }
+    if (!node.made_up.empty()) {
+      Strings paths;
+      for (const MadeUpField& field : node.made_up) paths.push_back(field.path.text());
+      result.remarks.push_back(
+          fmt::format("note: {}: node {} is printed with stand-ins for what the chart makes up, in {}", origin, node.id,
+                      join(paths, ", ")));
+    }
     if (node.only_reads()) continue;
     const bool guarded = is_guarded_offline(drafts, instance, node);
     if (guarded) {
@@ -206,14 +208,17 @@ bool is_expected(const Drafts& drafts, const Json& object) {
   const std::string kind = text_at(object, "kind");
   return kind == graphs.kind || std::ranges::any_of(drafts.all, [&](const Draft& draft) {
            const Source& source = draft.transform.source;
-           return (kind == "ConfigMap" && kube::key_of(object).name == source.ref) ||
-                  (kind == "Secret" && kube::key_of(object).name == source.pull_secret);
+           const std::string name = kube::key_of(object).name;
+           if (kind == "ConfigMap") return name == source.ref;
+           return kind == "Secret" &&
+                  (name == source.pull_secret ||
+                   std::ranges::contains(source.charts | std::views::values, name, &ChartSource::pull_secret));
          });
 }
 
 }  // namespace
 
-Result<OfflineRender> render_offline(Cue& cue, const Drafts& drafts) {
+Result<OfflineRender> render_offline(Cue& cue, const Drafts& drafts, const Capabilities& capabilities) {
   if (drafts.instances.empty()) {
     const kube::Resource& kind = drafts.all.front().transform.instances;
     return invalid(fmt::format(
@@ -221,7 +226,7 @@ Result<OfflineRender> render_offline(Cue& cue, const Drafts& drafts) {
         kind.kind, kind.api_version(), kinds_found(drafts.others)));
   }
   GivenObjects given(drafts);
-  TRY(auto roots, expand_instances(cue, drafts, given));
+  TRY(auto roots, expand_instances(cue, drafts, given, capabilities));
   OfflineRender result;
   for (Expansion& root : roots) TRY_VOID(gather(drafts, given, root, result));
   for (const Manifest& each : drafts.others) {

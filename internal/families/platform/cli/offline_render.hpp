@@ -2,6 +2,7 @@
 
 #include "families/platform/api/graph.hpp"
 #include "families/platform/cli/draft.hpp"
+#include "families/platform/helm/helm.hpp"
 
 // `trimtab render`: what the operator would make of the instances in some files, if the other objects there were all
 // that the cluster held.
@@ -20,6 +21,6 @@ struct OfflineRender {
 };
 
 /// Fails at the first instance that does not render, naming its file.
-Result<OfflineRender> render_offline(Cue& cue, const Drafts& drafts);
+Result<OfflineRender> render_offline(Cue& cue, const Drafts& drafts, const Capabilities& capabilities = {});
 
 }  // namespace trimtab::platform

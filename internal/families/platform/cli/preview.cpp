@@ -17,18 +17,25 @@ namespace trimtab::platform {
 namespace {
 
 constexpr std::size_t preview_batch = 100;
+constexpr std::size_t batch_with_charts = 5;
 /// More failures than this share the report of their batch. Whoever previews them may read them all.
 constexpr std::size_t explained_singly = 5;
 
-Result<Graph> graph_of_output(const Json& output, const Json& input) {
-  TRY(Graph graph, decode_output(output, kube::key_of(input).ns));
+Result<Graph> graph_of_output(Cue& cue, const Charts& charts, const ChartSetting& setting, const Past& past,
+                              const Json& input, Json output) {
+  const kube::Key key = kube::key_of(input);
+  const HelmRelease release{{key.ns.empty() ? setting.home : key.ns, key.name}, at(input, "spec")};
+  const auto render = [&](const ChartNode& node) {
+    return render_chart(cue, charts.at(node.name), node, release, setting.capabilities, {});
+  };
+  TRY(Graph graph, graph_with_charts(std::move(output), charts, key, release.key.ns, past, setting.kinds, render));
   TRY_VOID(require_compliance(graph.violations));
   return graph;
 }
 
 /// Fills in the results at those places. What cue does not settle at once is tried again in smaller batches.
 void render_places(Cue& cue, const Module& module, const std::vector<Json>& inputs,
-                   const std::vector<std::size_t>& places, std::vector<Result<Graph>>& results) {
+                   const std::vector<std::size_t>& places, std::vector<Result<Json>>& results) {
   const auto try_again = [&](const std::vector<std::size_t>& some, std::size_t at_a_time) {
     for (const auto part : some | std::views::chunk(at_a_time))
       render_places(cue, module, inputs, {part.begin(), part.end()}, results);
@@ -45,7 +52,7 @@ void render_places(Cue& cue, const Module& module, const std::vector<Json>& inpu
     std::map<Rendered::Standing, std::vector<std::size_t>> sorted;
     for (const auto& [place, each] : std::views::zip(places, *rendered)) {
       sorted[each.standing].push_back(place);
-      results[place] = each.output ? graph_of_output(*each.output, inputs[place]) : each.output.error();
+      results[place] = each.output;
     }
     try_again(sorted[Rendered::Standing::Untried], places.size());
     const auto& unexplained = sorted[Rendered::Standing::Unexplained];
@@ -66,23 +73,34 @@ Json as_stored(Json value) {
 
 }  // namespace
 
-CueLimits preview_limits(std::string program) {
+CueLimits preview_limits(std::string cue, std::string helm) {
   return {.memory_mib = 512,
           .processes = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 8U)),
-          .program = std::move(program)};
+          .program = std::move(cue),
+          .helm = std::move(helm)};
 }
 
 std::vector<Result<Graph>> render_all(Cue& cue, const Module& module, const std::vector<Json>& inputs,
-                                      const std::function<void(std::size_t)>& progress) {
+                                      const ChartSetting& setting, const std::function<void(std::size_t)>& progress) {
   std::vector<Result<Graph>> results(inputs.size());
+  std::vector<Result<Json>> outputs(inputs.size());
+  // helm takes far longer than cue, and renders one at a time.
+  const std::size_t batch = module.snapshot.charts.empty() ? preview_batch : batch_with_charts;
   std::atomic<std::size_t> next = 0;
   std::mutex reporting;
   std::size_t done = 0;
   if (progress) progress(done);
   const auto work = [&] {
-    for (std::size_t start = 0; (start = next.fetch_add(preview_batch)) < inputs.size();) {
-      const std::size_t size = std::min(preview_batch, inputs.size() - start);
-      render_places(cue, module, inputs, std::ranges::to<std::vector>(std::views::iota(start, start + size)), results);
+    for (std::size_t start = 0; (start = next.fetch_add(batch)) < inputs.size();) {
+      const std::size_t size = std::min(batch, inputs.size() - start);
+      render_places(cue, module, inputs, std::ranges::to<std::vector>(std::views::iota(start, start + size)), outputs);
+      for (std::size_t place = start; place < start + size; ++place) {
+        Result<Json>& output = outputs[place];
+        results[place] =
+            output ? graph_of_output(cue, module.snapshot.charts, setting, setting.past ? setting.past(place) : Past(),
+                                     inputs[place], *std::move(output))
+                   : output.error();
+      }
       const std::scoped_lock lock(reporting);
       done += size;
       if (progress) progress(done);
@@ -92,6 +110,17 @@ std::vector<Result<Graph>> render_all(Cue& cue, const Module& module, const std:
   for (std::jthread& thread : threads) thread = std::jthread(work);
   threads.clear();
   return results;
+}
+
+kube::Resource guessed_resource(const runtime::Kinds& kinds, const Json& object) {
+  const std::string api_version = text_at(object, "apiVersion");
+  const std::size_t slash = api_version.find('/');
+  std::string plural = lowercase(text_at(object, "kind"));
+  if (plural.ends_with("ss") || plural.ends_with('x') || plural.ends_with("us")) plural += 'e';
+  if (plural.ends_with('y') && !plural.ends_with("ay")) plural.replace(plural.size() - 1, 1, "ie");
+  if (!plural.ends_with('s')) plural += 's';
+  return {slash == std::string::npos ? "" : api_version.substr(0, slash), api_version.substr(slash + 1),
+          text_at(object, "kind"), plural, !kinds.of(object).cluster_scoped};
 }
 
 Json as_applied(const Node& node, const kube::Key& graph, const std::string& graph_uid, bool guarded) {

@@ -13,20 +13,22 @@
 namespace trimtab::platform {
 namespace {
 
-std::string with_blanks_filled(std::string text, const TextMap& values) {
-  for (const auto& [blank, value] : values) {
-    for (std::size_t found = 0; (found = text.find(blank, found)) != std::string::npos; found += value.size())
-      text.replace(found, blank.size(), value);
-  }
-  return text;
-}
-
 /// A name such as "on" needs quotes in YAML.
 std::string yaml_scalar(const std::string& text) { return std::string(trim(to_yaml(text))); }
 
 }  // namespace
 
-Result<TextMap> starter_files(const std::string& name, const std::string& group) {
+std::string with_blanks_filled(std::string_view text, const TextMap& values) {
+  std::string filled;
+  while (!text.empty()) {
+    const auto blank = std::ranges::find_if(values, [&](const auto& entry) { return text.starts_with(entry.first); });
+    filled += blank == values.end() ? text.substr(0, 1) : blank->second;
+    text.remove_prefix(blank == values.end() ? 1 : blank->first.size());
+  }
+  return filled;
+}
+
+Result<StarterNames> starter_names(const std::string& name, const std::string& group) {
   Json object = kube::new_object(transforms, {"default", name});
   object["spec"] = {{"group", group}, {"cueRef", {{"type", "configmap"}, {"ref", "module"}}}};
   TRY(const Transform by_default, transform_of(object));
@@ -37,19 +39,21 @@ Result<TextMap> starter_files(const std::string& name, const std::string& group)
 
   std::string package = name;
   std::ranges::replace(package, '-', '_');
-  const TextMap values{
-      {"%NAME%", name},
-      {"%YAML_NAME%", yaml_scalar(name)},
-      {"%PACKAGE%", package},
-      {"%GROUP%", kind.group},
-      {"%KIND%", kind.kind},
-      {"%YAML_KIND%", yaml_scalar(kind.kind)},
-      {"%YAML_PLURAL%", yaml_scalar(kind.plural)},
-      {"%YAML_SINGULAR%", yaml_scalar(transform.singular)},
-      {"%API_VERSION%", kind.api_version()},
-      {"%OWNER%", runtime::owner_name({graphs, {"default", graph_name({kind, {"default", "hello"}})}})}};
+  return TextMap{{"%NAME%", name},
+                 {"%YAML_NAME%", yaml_scalar(name)},
+                 {"%PACKAGE%", package},
+                 {"%GROUP%", kind.group},
+                 {"%KIND%", kind.kind},
+                 {"%YAML_KIND%", yaml_scalar(kind.kind)},
+                 {"%YAML_PLURAL%", yaml_scalar(kind.plural)},
+                 {"%YAML_SINGULAR%", yaml_scalar(transform.singular)},
+                 {"%API_VERSION%", kind.api_version()},
+                 {"%OWNER%", runtime::owner_name({graphs, {"default", graph_name({kind, {"default", "hello"}})}})}};
+}
+
+TextMap starter_files(const StarterNames& names) {
   TextMap files = platform_package();
-  for (const auto& [path, text] : embedded_files("kit/starter")) files[path] = with_blanks_filled(text, values);
+  for (const auto& [path, text] : embedded_files("kit/starter")) files[path] = with_blanks_filled(text, names);
   return files;
 }
 

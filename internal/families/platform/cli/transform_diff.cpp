@@ -112,7 +112,8 @@ Strings immutable_changes(const Json& before, const Json& after, const Json& sch
   Strings changed;
   for (const auto& [name, member] : before.items()) {
     if (before.is_object())
-      changed.append_range(immutable_changes(member, at(after, name), member_schema(schema, name), path + "." + name));
+      changed.append_range(
+          immutable_changes(member, at(after, name), member_schema(schema, name), fmt::format("{}.{}", path, name)));
   }
   return changed;
 }

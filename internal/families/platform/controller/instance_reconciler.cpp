@@ -4,6 +4,7 @@
 #include "families/platform/api/crd.hpp"
 #include "families/platform/api/encryption.hpp"
 #include "families/platform/api/names.hpp"
+#include "families/platform/controller/chart_rendering.hpp"
 #include "families/platform/controller/fleet.hpp"
 #include "families/platform/controller/graph/nesting.hpp"
 #include "families/platform/controller/graph/observation.hpp"
@@ -95,17 +96,21 @@ Result<std::optional<Json>> render_graph(Context& context, Shared& shared, const
       .finished = context.waker(),
       .more_to_come = context.backlog() > 0,
       .has_failed = has_failed(instance)};
-  const auto rendered = shared.renderer.render(order, [&] { return load_module(context, request); });
+  auto rendered = shared.renderer.render(order, [&] { return load_module(context, request); });
   if (!rendered) return std::nullopt;
   if (!*rendered) return attributed(rendered->error(), request.transform.key.text());
 
-  TRY(Graph graph, decode_output(**rendered, context.self().key.ns));
+  TRY(const auto expanded, expand_live(context, shared, request, trusted, **std::move(rendered)));
+  if (!expanded) return std::nullopt;
+  const Json& output = expanded->output;
+  TRY(Graph graph, decode_output(output, context.self().key.ns));
+  graph.charts = expanded->charts;
   if (request.observes) complete_render(graph, trusted, at(order.input, "observed"));
   show_violations(context, violations_json(graph.violations));
   TRY_VOID(require_compliance(graph.violations));
-  if (request.observes) show_module_status(context, at(**rendered, "status"));
+  if (request.observes) show_module_status(context, at(output, "status"));
   const auto key = [&] { return installation_key(context, shared.settings, IfAbsent::Create); };
-  TRY(Json desired, build_graph(request, instance, **rendered, graph, key, shared.settings.clock()));
+  TRY(Json desired, build_graph(request, instance, output, graph, key, shared.settings.clock()));
   return std::optional<Json>(std::move(desired));
 }
 
@@ -136,8 +141,9 @@ void record_guarded(Context& context, const Json& graph) {
   if (!is_graph_of(graph, context.object()) || !is_seeded(graph, context.object())) return;
   Json& status = context.status();
   write_guarded(status, read_inventory(at(graph, "status")));
-  for (const char* field : {"spentConsents", "jobRuns"}) {
-    status[field] = at(graph, "status", field);
+  status["chartReleases"] = applied_releases(graph, at(status, "chartReleases"));
+  for (const char* field : {"spentConsents", "jobRuns"}) status[field] = at(graph, "status", field);
+  for (const char* field : {"spentConsents", "jobRuns", "chartReleases"}) {
     if (status[field].empty()) status.erase(field);
   }
 }

@@ -27,7 +27,8 @@ Strings fields_lacking(const Json& spec, const Json& own, const Json& later) {
 
 std::string RenderRequest::input_hash() const {
   // With the format, so that a graph which an earlier one has stored is rendered again.
-  return sha256_hex(fmt::format("3 {} {}", pinned, to_text(input))).substr(0, 32);
+  const bool makes_crds = !charts.empty() && transform.may_write(kube::builtin::crds);
+  return sha256_hex(fmt::format("3 {} {}{}", pinned, to_text(input), makes_crds ? " crds" : "")).substr(0, 32);
 }
 
 Result<Module> RenderRequest::load() const {
@@ -60,6 +61,7 @@ Result<RenderRequest> render_request(const Json& transform, const Json& crd, con
   request.stored = *std::move(stored);
   TRY(Module outline, revision_outline(request.stored));
   request.observes = outline.observes;
+  request.charts = outline.snapshot.charts;
   // An edited `cueRef` must not reach an instance before the revision that it leads to does.
   const bool lags = request.is_staged() || text_at(resolved, "sourceHash") != hash_of(request.transform.source);
   const std::string stored_ref = lags ? text_at(request.stored, "data", "platformRef") : "";

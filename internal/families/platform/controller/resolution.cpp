@@ -19,26 +19,25 @@ using runtime::Context;
 const runtime::ChildPolicy revision_policy{.link = runtime::Link::None, .create_only = true};
 
 /// Secrets are read when needed, and never watched or cached.
-Result<TextMap> read_pull_secret(const kube::Client& client, const Transform& transform) {
-  if (transform.source.pull_secret.empty()) return TextMap();
-  const kube::Ref ref{kube::builtin::secrets, {transform.key.ns, transform.source.pull_secret}};
+Result<TextMap> read_pull_secret(const kube::Client& client, const Transform& transform, const std::string& name) {
+  if (name.empty()) return TextMap();
+  const kube::Ref ref{kube::builtin::secrets, {transform.key.ns, name}};
   log::info("reading a secret", {{"secret", ref.key.text()}, {"transform", transform.key.text()}});
   TRY(const auto secret, client.get(ref));
   if (!secret) return Error{"SecretNotFound", "there is no " + ref.text()};
   return kube::secret_data(*secret);
 }
 
-Result<Snapshot> timed_fetch(const kube::Client& reader, runtime::Metrics& metrics, const Transform& transform,
-                             Remote remote) {
-  TRY(remote.secret, read_pull_secret(reader, transform));
+template <class Fetch>
+auto timed_fetch(runtime::Metrics& metrics, const std::string& type, const Fetch& fetch) {
   const Instant started = now();
-  auto snapshot = fetch_remote(transform.source, remote);
-  TextMap labels{{"source", transform.source.type}};
+  auto fetched = fetch();
+  TextMap labels{{"source", type}};
   metrics.histogram("trimtab_platform_fetch_seconds", "Duration of a fetch from git or a registry.", labels)
       .observe(seconds_since(started));
-  labels["result"] = snapshot ? "success" : "error";
+  labels["result"] = fetched ? "success" : "error";
   metrics.counter("trimtab_platform_fetches_total", "Fetches from git or a registry.", labels).add();
-  return snapshot;
+  return fetched;
 }
 
 struct Reading {
@@ -54,12 +53,16 @@ std::optional<Result<Reading>> fetch_async(Context& context, Shared& shared, con
   const auto read = [&reader = context.api_reader(), &metrics = context.metrics(), &shared, transform,
                      previous](const std::stop_token& stop) -> Result<Reading> {
     const auto export_data = [&](std::string_view text) { return shared.cue.export_data(text, stop); };
-    auto snapshot = timed_fetch(reader, metrics, transform,
-                                {.allowed_hosts = shared.settings.allowed_hosts,
-                                 .environment = inherited_environment(),
-                                 .stop = stop,
-                                 .dependencies = {.setting = shared.settings.cue_registry, .export_data = export_data},
-                                 .previous = previous});
+    TRY(TextMap secret, read_pull_secret(reader, transform, transform.source.pull_secret));
+    auto snapshot = timed_fetch(metrics, transform.source.type, [&] {
+      return fetch_remote(transform.source,
+                          {.allowed_hosts = shared.settings.allowed_hosts,
+                           .secret = std::move(secret),
+                           .environment = inherited_environment(),
+                           .stop = stop,
+                           .dependencies = {.setting = shared.settings.cue_registry, .export_data = export_data},
+                           .previous = previous});
+    });
     if (!snapshot && !snapshot.error().terminal) return snapshot.error();  // the runtime tries again, with backoff
     return Reading{std::move(snapshot), now()};
   };
@@ -80,7 +83,7 @@ void fetch_again_when_due(Context& context, Shared& shared, const Transform& tra
   std::ignore = fetch_async(context, shared, transform, last ? std::make_shared<const Snapshot>(*last) : nullptr);
 }
 
-std::optional<Result<Snapshot>> read_source(Context& context, Shared& shared, const Transform& transform) {
+std::optional<Result<Snapshot>> read_module(Context& context, Shared& shared, const Transform& transform) {
   const Source& source = transform.source;
   if (source.is_remote()) {
     const auto reading = fetch_async(context, shared, transform);
@@ -93,6 +96,44 @@ std::optional<Result<Snapshot>> read_source(Context& context, Shared& shared, co
   if (!found) return Result<Snapshot>(found.error());
   if (!*found) return Result<Snapshot>(terminal_error("ModuleNotFound", "there is no ConfigMap " + key.text()));
   return snapshot_of_config_map(**found);
+}
+
+std::optional<Result<Chart>> fetch_chart_async(Context& context, const Settings& settings, const Transform& transform,
+                                               const ChartSource& source) {
+  const auto read = [&reader = context.api_reader(), &metrics = context.metrics(), &settings, transform,
+                     source](const std::stop_token& stop) -> Result<Chart> {
+    Remote remote{.allowed_hosts = settings.allowed_hosts, .environment = inherited_environment(), .stop = stop};
+    TRY(remote.secret, read_pull_secret(reader, transform, source.pull_secret));
+    return timed_fetch(metrics, "chart", [&] { return fetch_chart(source, remote); });
+  };
+  return context.run_async<Chart>(join({"chart", source.origin(), source.pull_secret}, " "), read,
+                                  "fetch " + source.ref);
+}
+
+/// A version of a chart is fetched once: one that the revision in use has is taken from there, without its files.
+std::optional<Result<Snapshot>> read_source(Context& context, Shared& shared, const Transform& transform,
+                                            const Charts& stored) {
+  auto snapshot = read_module(context, shared, transform);
+  bool is_whole = true;
+  for (const auto& [name, source] : transform.source.charts) {
+    const bool is_stored = stored.contains(name) && stored.at(name).origin == source.origin();
+    const auto chart = is_stored ? std::optional(Result<Chart>(stored.at(name)))
+                                 : fetch_chart_async(context, shared.settings, transform, source);
+    if (chart && !*chart) return Result<Snapshot>(chart->error().during("chart " + name));
+    is_whole &= chart.has_value();
+    if (chart && snapshot && *snapshot) (*snapshot)->charts[name] = **chart;
+  }
+  return is_whole ? snapshot : std::nullopt;
+}
+
+Result<> add_stored_files(Context& context, const std::string& ns, Charts& charts) {
+  for (auto& [name, chart] : charts) {
+    if (chart.files) continue;
+    TRY(const auto in_use,
+        find_revision(context, ns, context.object(), text_at(context.status(), "resolvedCueRef", "digest")));
+    TRY(chart, read_chart(in_use.value_or(Json()), name, chart));
+  }
+  return {};
 }
 
 /// Loads in the quick lane and, if that is not long enough, in the slow one. Only the second is ever repeated.
@@ -127,11 +168,12 @@ void note_fetched(Context& context, const std::string& left_out) {
 Result<std::optional<Module>> store_revision(Context& context, Shared& shared, const Snapshot& snapshot,
                                              const std::string& digest) {
   const std::string& ns = shared.settings.own_namespace;
-  TRY(auto stored, find_revision(context, ns, context.object(), digest));
+  TRY(auto stored, find_revision(context, ns, context.object(), digest, RevisionPart::Outline));
   if (!stored || is_outdated(at(*stored, "data"))) {
-    const auto module = load_async(context, shared, snapshot, digest);
+    auto module = load_async(context, shared, snapshot, digest);
     if (!module) return std::nullopt;
     if (*module) {
+      TRY_VOID(add_stored_files(context, ns, (*module)->snapshot.charts));
       TRY(Json revision, build_revision(revision_key(ns, kube::uid_of(context.object()), digest), **module));
       if (at((*module)->schema, "properties").contains("platformRef"))
         revision["data"]["platformRef"] = text_at(context.object(), "spec", "cueRef", "ref");
@@ -149,18 +191,22 @@ Result<std::optional<Module>> store_revision(Context& context, Shared& shared, c
 }  // namespace
 
 std::string hash_of(const Source& source) {
-  return sha256_hex(to_text(Strings{source.type, source.ref, source.path, source.pull_secret})).substr(0, 16);
+  Strings parts{source.type, source.ref, source.path, source.pull_secret};
+  for (const auto& [name, chart] : source.charts) parts.append_range(Strings{name, chart.origin()});
+  return sha256_hex(to_text(parts)).substr(0, 16);
 }
 
 Result<std::optional<Resolved>> stored_revision(Context& context, const Settings& settings, const std::string& digest) {
-  TRY(const auto stored, find_revision(context, settings.own_namespace, context.object(), digest));
+  TRY(const auto stored,
+      find_revision(context, settings.own_namespace, context.object(), digest, RevisionPart::Outline));
   if (!stored) return std::nullopt;
   TRY(const Module outline, revision_outline(*stored));
   return Resolved{.digest = digest,
                   .schema = outline.schema,
                   .status_schema = outline.status_schema,
                   .warnings = outline.warnings,
-                  .outdated = is_outdated(at(*stored, "data"))};
+                  .outdated = is_outdated(at(*stored, "data")),
+                  .charts = outline.snapshot.charts};
 }
 
 Result<std::optional<Resolved>> revision_in_use(Context& context, const Settings& settings) {
@@ -184,7 +230,7 @@ Result<std::optional<Resolved>> resolve(Context& context, Shared& shared, const 
   }
 
   context.status()["phase"] = "Fetching";
-  const auto snapshot = read_source(context, shared, transform);
+  const auto snapshot = read_source(context, shared, transform, in_use ? in_use->charts : Charts());
   if (!snapshot) return std::nullopt;
   if (!*snapshot) {
     fetch_again_when_due(context, shared, transform);

@@ -17,6 +17,7 @@ struct Resolved {
   Strings warnings;
   bool outdated = false;  ///< See `is_outdated`.
   std::string tag;
+  Charts charts;  ///< Of a stored one, without their files.
 };
 
 /// The revision that the Transform's status names, if it is still stored.

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "families/platform/api/transform.hpp"
+#include "families/platform/helm/chart_cache.hpp"
 #include "families/platform/render/renderer.hpp"
 #include "kube/builtin.hpp"
 #include "runtime/engine/context.hpp"
@@ -46,6 +47,7 @@ struct Shared {
 
   Settings settings;
   Cue cue;
+  ChartCache chart_cache;
   Lanes lanes;
   Renderer renderer;
   RecentGrants grants;

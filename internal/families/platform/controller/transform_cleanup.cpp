@@ -43,7 +43,7 @@ Result<std::vector<kube::Key>> remaining_instances(Context& context, const Trans
 
 Result<Outcome> serve_remaining(Context& context, const std::vector<kube::Key>& remaining,
                                 const runtime::Reconciler& serve) {
-  const Result<Outcome> served = serve(context);
+  Result<Outcome> served = serve(context);
   if (!served && runtime::is_interruption(served.error())) return served;
   auto names =
       std::ranges::to<Strings>(remaining | std::views::take(instances_named) | std::views::transform(&kube::Key::text));

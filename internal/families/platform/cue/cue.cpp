@@ -64,7 +64,7 @@ CueLimits CueLimits::within(std::size_t memory) const {
   const std::size_t room = std::max<std::size_t>(total - std::min(operator_reserve_mib, total / 2), 1);
   const std::size_t each = std::min(room, static_cast<std::size_t>(memory_mib));
   return {deadline, static_cast<int>(each),
-          static_cast<int>(std::min(room / each, static_cast<std::size_t>(processes))), program};
+          static_cast<int>(std::min(room / each, static_cast<std::size_t>(processes))), program, helm};
 }
 
 CueLimits Cue::fitted_limits() {
@@ -165,23 +165,35 @@ Result<Evaluated> Cue::Workspace::evaluate_in(const Path& folder, Strings argume
   Command command = confined(limits_, scratch_.path(), std::move(arguments));
   command.folder = folder;
   command.environment["CUE_CACHE_DIR"] = root() / "cue.mod/deps";  // a snapshot keeps its dependencies as a cache
+  TRY(Finished finished, finish(std::move(command), "Cue", max_cue_output));
+  if (finished.exit_code == 0) return Evaluated{std::move(finished.output)};
+  return Evaluated{.report = read_cue_report(finished.errors, root().string() + "/", list)};
+}
+
+Result<Finished> Cue::Workspace::run_helm(Strings arguments, std::size_t max_output) const {
+  CueLimits limits = limits_;
+  limits.program = limits.helm;
+  Command command = confined(limits, scratch_.path(), std::move(arguments));
+  command.folder = root();
+  return finish(std::move(command), "Helm", max_output);
+}
+
+Result<Finished> Cue::Workspace::finish(Command command, const std::string& name, std::size_t max_output) const {
   auto finished = run_process(
       std::move(command),
-      {.deadline = std::min(limits_.deadline, time_until(give_up_)), .max_output = max_cue_output, .stop = stop_});
+      {.deadline = std::min(limits_.deadline, time_until(give_up_)), .max_output = max_output, .stop = stop_});
   if (!finished) {
     const Error& error = finished.error();
     // A deadline may be missed for want of CPU, so that is worth another try.
-    if (error.is(trimtab::reasons::deadline_exceeded)) return error.as("CueTimeout");
+    if (error.is(trimtab::reasons::deadline_exceeded)) return error.as(name + "Timeout");
     return error.is(trimtab::reasons::output_too_large) ? terminal_error(error.reason, error.message) : error;
   }
-  if (finished->exit_code == 0) return Evaluated{std::move(finished->output)};
   if (was_starved(*finished))
-    return Error{trimtab::reasons::start_failed, "cue has run out of threads or file descriptors"};
-  if (finished->exit_code == 1 && !trim(finished->errors).empty())
-    return Evaluated{.report = read_cue_report(finished->errors, root().string() + "/", list)};
-  return terminal_error(
-      "CueOutOfMemory",
-      fmt::format("cue crashed, as it does when a module needs more than its {} MiB of memory", limits_.memory_mib));
+    return Error{trimtab::reasons::start_failed, lowercase(name) + " has run out of threads or file descriptors"};
+  if (finished->exit_code == 0 || (finished->exit_code == 1 && !trim(finished->errors).empty())) return finished;
+  return terminal_error(name + "OutOfMemory",
+                        fmt::format("{} crashed, as it does when a module needs more than its {} MiB of memory",
+                                    lowercase(name), limits_.memory_mib));
 }
 
 }  // namespace trimtab::platform

@@ -7,6 +7,7 @@
 #include <stop_token>
 #include <string>
 
+#include "base/process.hpp"
 #include "base/time.hpp"
 #include "families/platform/cue/cue_report.hpp"
 #include "families/platform/cue/module.hpp"
@@ -18,6 +19,7 @@ struct CueLimits {
   int memory_mib = 192;  ///< Of one process.
   int processes = 2;
   std::string program = "cue";  ///< A name in PATH, or a path.
+  std::string helm = "helm";
 
   /// The same limits, lowered until the processes and the operator together fit into that many bytes.
   CueLimits within(std::size_t memory) const;
@@ -75,6 +77,9 @@ class Cue::Workspace {
   /// The value of one file that stands alone.
   Result<Json> export_data(std::string_view text) const;
 
+  /// Runs helm in the module's root, under the same limits. It ends with 0 or 1; a crash is an error.
+  Result<Finished> run_helm(Strings arguments, std::size_t max_output) const;
+
  private:
   friend Cue;
   struct Release {
@@ -84,6 +89,8 @@ class Cue::Workspace {
   explicit Workspace(TemporaryFolder scratch) : scratch_(std::move(scratch)) {}
   Path root() const { return scratch_.path() / "module"; }
   Result<Evaluated> evaluate_in(const Path& folder, Strings arguments, const std::string& list) const;
+  /// `name`, such as "Cue", begins the reasons of the errors.
+  Result<Finished> finish(Command command, const std::string& name, std::size_t max_output) const;
 
   std::unique_ptr<Cue, Release> turn_;
   TemporaryFolder scratch_;

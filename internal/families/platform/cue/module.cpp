@@ -19,6 +19,10 @@ TextMap outline_data(const Module& module) {
   if (module.observes) data["observes"] = "true";
   if (!module.instance_fields.empty()) data["instance"] = join(module.instance_fields, ",");
   if (!module.warnings.empty()) data["warnings"] = join(module.warnings, "\n");
+  Json charts;
+  for (const auto& [name, chart] : module.snapshot.charts)
+    charts[name] = {{"digest", chart.digest}, {"origin", chart.origin}};
+  if (!charts.is_null()) data["charts.json"] = to_text(charts);
   return data;
 }
 
@@ -34,6 +38,11 @@ Result<Module> read_outline(const Json& data) {
   TRY(module.schema, parse_json(text_at(data, "schema.json")));
   if (data.contains("status.json")) {
     TRY(module.status_schema, parse_json(text_at(data, "status.json")));
+  }
+  if (data.contains("charts.json")) {
+    TRY(const Json charts, parse_json(text_at(data, "charts.json")));
+    for (const auto& [name, chart] : charts.items())
+      module.snapshot.charts[name] = {text_at(chart, "digest"), text_at(chart, "origin")};
   }
   return module;
 }

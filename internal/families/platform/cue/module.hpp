@@ -23,7 +23,7 @@ struct Module {
   Strings warnings;
 };
 
-/// All but the snapshot, as entries of a ConfigMap's data.
+/// All but the files, as entries of a ConfigMap's data.
 TextMap outline_data(const Module& module);
 Result<Module> read_outline(const Json& data);
 /// Whether it was derived by earlier rules, so that loading its files again could give another schema.

@@ -64,8 +64,8 @@ std::pair<Json, Json> comparable_pair(const Node& before, Node after) {
 Json comparable(const Node& node, bool settings_only) {
   Json object = settings_only || node.only_reads() ? Json::object() : unmarked(node.object);
   Json settings = nodes_json({node}).front();
-  settings.erase("id");
-  settings.erase("object");
+  for (const char* key : {"id", "object", "madeUp"}) settings.erase(key);
+  if (node.id.contains('/')) settings.erase("after");  // a chart's order is not news
   if (settings.contains("readyWhen")) {
     for (Json& check : settings["readyWhen"]) check.erase("judgedOn");  // the operator's own note
   }

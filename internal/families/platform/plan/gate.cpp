@@ -27,7 +27,7 @@ std::optional<std::string> token_for(const kube::Ref& ref, const std::string& ui
 }
 
 Hold hold_on(Hold::Why why, const kube::Ref& ref, const std::string& uid, const Consent& consent, std::string detail) {
-  return {why, ref, consent.spent.contains(uid) ? name_token(ref) : uid, std::move(detail)};
+  return {why, ref, uid.empty() || consent.spent.contains(uid) ? name_token(ref) : uid, std::move(detail)};
 }
 
 /// What would be lost with a Namespace or a nested instance.
@@ -107,6 +107,11 @@ std::string describe_alike(const std::vector<Hold>& holds, const kube::Ref& user
     case Hold::Why::LosesValue:
       return fmt::format("a generated value would be lost from {}. Put it back, or accept that: {}", objects,
                          to_accept);
+    case Hold::Why::Renewal:
+      return fmt::format(
+          "the chart makes up a value for {}, and trimtab cannot both keep it and follow this change. Undo the "
+          "change, give the value in the chart's values, or take a new one: {}",
+          objects, to_accept);
   }
   std::unreachable();
 }
@@ -186,6 +191,11 @@ Verdict judge(const Candidate& candidate, Cause cause, const Consent& consent) {
 std::optional<std::variant<Acceptance, Hold>> judge_loss(const Entry& entry, Hold::Why why, const std::string& detail,
                                                          const Consent& consent) {
   if (!entry.guarded || !entry.has_existed() || entry.accepted) return std::nullopt;
+  return judge_renewal(entry, why, detail, consent);
+}
+
+std::variant<Acceptance, Hold> judge_renewal(const Entry& entry, Hold::Why why, const std::string& detail,
+                                             const Consent& consent) {
   if (auto token = token_for(entry.ref, entry.uid, consent, false)) return Acceptance{{*std::move(token)}};
   return hold_on(why, entry.ref, entry.uid, consent, detail);
 }

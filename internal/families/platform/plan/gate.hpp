@@ -73,6 +73,7 @@ struct Hold {
     Disrupts,  ///< Its pods would all go at once.
     Missing,
     LosesValue,  ///< A Secret would lose a generated value.
+    Renewal,     ///< A made-up value cannot be kept.
   };
 
   Why why = Why::Guarded;
@@ -119,6 +120,10 @@ class Permit {
 /// it may go ahead.
 std::optional<std::variant<Acceptance, Hold>> judge_loss(const Entry& entry, Hold::Why why, const std::string& detail,
                                                          const Consent& consent);
+
+/// The same for a made-up value, which may be in any object, or in one that is yet to be made.
+std::variant<Acceptance, Hold> judge_renewal(const Entry& entry, Hold::Why why, const std::string& detail,
+                                             const Consent& consent);
 
 /// What waits, and the commands that end the wait. `user` is the instance or the hand-written graph.
 std::string describe(const std::vector<Hold>& holds, const kube::Ref& user, const Consent& consent);

@@ -57,7 +57,8 @@ Json lasting_of_graph(const Json& status) {
 }
 
 Json lasting_of_instance(const Json& status) {
-  return runtime::status_fields(status, {"guardedObjects", "spentConsents", "jobRuns", "revision", "lastMove"});
+  return runtime::status_fields(
+      status, {"guardedObjects", "spentConsents", "jobRuns", "revision", "lastMove", "chartReleases"});
 }
 
 Result<std::optional<runtime::Record>> convert_served(const Json& object) {

@@ -56,7 +56,7 @@ void write_inventory(Json& status, const Inventory& inventory);
 Inventory read_guarded(const Json& status);
 void write_guarded(Json& status, const Inventory& inventory);
 
-/// `guardedObjects`, `spentConsents` and `jobRuns`, and an instance's `revision` and `lastMove`.
+/// `guardedObjects`, `spentConsents` and `jobRuns`, and an instance's `revision`, `lastMove` and `chartReleases`.
 const runtime::RecordSpec& instance_record();
 const runtime::RecordSpec& graph_record();
 

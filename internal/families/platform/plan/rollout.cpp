@@ -122,7 +122,7 @@ class RolloutDecider {
     const auto first = std::ranges::find_if(behind_, [](const Instances& wave) { return !wave.empty(); });
     std::erase_if(left, [&](const InstanceReport* each) {
       if (each->is_at(facts_.target)) return false;
-      return lacks_approval(each->wave) || !(was_halted || each->failed || &behind_[each->wave] == &*first);
+      return lacks_approval(each->wave) || (!was_halted && !each->failed && &behind_[each->wave] != &*first);
     });
     start_step(left, max_step);
   }
@@ -229,7 +229,7 @@ class RolloutDecider {
 
 Result<std::string> revision_of_wave(const Json& transform, const Json& instance,
                                      const NamespaceReader& read_namespace) {
-  const std::string latest = text_at(transform, "status", "resolvedCueRef", "digest");
+  std::string latest = text_at(transform, "status", "resolvedCueRef", "digest");
   const std::optional<RolloutPolicy> policy = transform_as_far_as_valid(transform).rollout;
   if (!policy) return latest;
   TRY(const Json ns, policy->selects_namespaces() ? read_namespace(kube::key_of(instance).ns) : Json());
@@ -340,7 +340,7 @@ Result<std::string> revision_for(const Json& transform, const Json& instance, co
   const Json& status = at(transform, "status");
   std::string latest = text_at(status, "resolvedCueRef", "digest");
   std::string pin = kube::annotation_of(instance, pin_annotation);
-  const std::string told = text_at(instance, "status", "revision");
+  std::string told = text_at(instance, "status", "revision");
   if (!pin.empty()) {
     if (!is_digest(pin))
       return invalid(

@@ -162,7 +162,7 @@ Error redacted(Error error, const Strings& values) {
   // The whole message goes, since a gap in a known text would tell the value too.
   const auto is_quoted = [&](const std::string& value) { return value.size() > 3 && error.message.contains(value); };
   if (error.http_status != 0 && std::ranges::any_of(values, is_quoted)) {
-    error.message = fmt::format("the API server has refused the Secret ({} {}) in words that quote one of its values",
+    error.message = fmt::format("the API server has refused the object ({} {}) in words that quote a secret value",
                                 error.http_status, error.reason);
     error.fields.clear();
   }

@@ -20,8 +20,9 @@ struct KeySet {
 };
 
 const KeySet output_keys{"in the output", {"metadata", "nodes", "violations", "status"}};
-const KeySet node_keys{"in a node, beside object",
-                       {"id", "object", "dependsOn", "applyPolicy", "readyWhen", "secretValues", "selector"}};
+const KeySet node_keys{
+    "in a node, beside object",
+    {"id", "object", "chart", "dependsOn", "after", "applyPolicy", "readyWhen", "secretValues", "selector"}};
 const KeySet policy_keys{"under applyPolicy",
                          {"mode", "conflictPolicy", "deletionPolicy", "replacePolicy", "fieldManager", "ignore"}};
 const KeySet check_keys{"in an entry of readyWhen",
@@ -70,7 +71,8 @@ class Findings {
   void check_keys_of(const Json& holder, const KeySet& own, const std::string& path) {
     if (!holder.is_object()) return;
     for (const auto& [key, value] : holder.items()) {
-      if (std::ranges::contains(own.keys, key) || (&own == &node_keys && key == "waitingFor")) continue;
+      if (std::ranges::contains(own.keys, key) || (&own == &node_keys && (key == "waitingFor" || key == "madeUp")))
+        continue;
       const std::string where = fmt::format("{}.{}", path, truncate(key, 64));
       if (const std::string remedy = remedy_for(key, holder, own); remedy.empty()) {
         add_warning(where, "is not a key that trimtab knows, and has no effect");
@@ -109,9 +111,11 @@ std::vector<AwaitedValue> awaited_by(const Node& node) {
 
 /// The ids of all that a node depends on, directly or not.
 std::set<std::string> prerequisites_of(const Graph& graph, const Node& node) {
-  std::set<std::string> found(node.depends_on.begin(), node.depends_on.end());
+  std::set<std::string> found{node.id};
   for (const Node& earlier : graph.nodes | std::views::reverse) {
-    if (found.contains(earlier.id)) found.insert(earlier.depends_on.begin(), earlier.depends_on.end());
+    if (!found.contains(earlier.id)) continue;
+    found.insert_range(earlier.depends_on);
+    found.insert_range(earlier.after);
   }
   return found;
 }
@@ -154,6 +158,13 @@ Strings report_waits(Graph& graph) {
   for (const Node& node : graph.nodes) {
     for (const auto& [id, field] : awaited_by(node)) {
       const auto source = std::ranges::find(graph.nodes, id, &Node::id);
+      const auto item =
+          std::ranges::find_if(graph.nodes, [&](const Node& each) { return each.id.starts_with(id + "/"); });
+      if (source == graph.nodes.end() && item != graph.nodes.end()) {
+        findings.add_mistake(fmt::format(
+            R"({}: waits for observed.{}, which stands for several objects; name one, as in observed["{}"])",
+            path_of_node(node.id), id, item->id));
+      }
       if (source == graph.nodes.end()) continue;
       if (is_secret(source->object) && (field == "data" || field == "stringData")) {
         findings.add_mistake(fmt::format(R"({0}: waits for observed.{1}.{2}, but a module never sees a Secret's )"

@@ -70,8 +70,8 @@ Result<Json> as_observed(Json object, const Observer& observer) {
   for (const char* restless : {"managedFields", "resourceVersion"}) metadata.erase(restless);
   if (metadata.contains("annotations")) {
     // Each follows from the content, a Secret's data included, or helps to guess it.
-    for (const char* telling :
-         {last_applied_annotation, runtime::hash_annotation, checksum_key_annotation, generated_annotation})
+    for (const char* telling : {last_applied_annotation, runtime::hash_annotation, checksum_key_annotation,
+                                generated_annotation, made_up_annotation})
       metadata["annotations"].erase(telling);
   }
   return object;

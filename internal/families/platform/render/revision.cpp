@@ -36,11 +36,17 @@ Result<TextMap> unpack_files(std::string_view rest) {
   return files;
 }
 
-Result<TextMap> decompress_files(const Json& binary_data) {
-  const bool is_zstd = binary_data.contains(zstd_key);
-  TRY(const std::string bytes, base64_decode(text_at(binary_data, is_zstd ? zstd_key : gzip_key)));
-  TRY(const std::string packed, (is_zstd ? zstd_decompress : gunzip)(bytes, max_unpacked_size));
+std::string chart_key(const std::string& name) { return fmt::format("chart.{}.zst", name); }
+
+Result<TextMap> decompress_files(const Json& binary_data, const std::string& key) {
+  TRY(const std::string bytes, base64_decode(text_at(binary_data, key)));
+  TRY(const std::string packed, (key == gzip_key ? gunzip : zstd_decompress)(bytes, max_unpacked_size));
   return unpack_files(packed);
+}
+
+Error damaged_revision(const Json& config_map, const std::string& content) {
+  return terminal_error("RevisionDamaged", fmt::format("ConfigMap {} does not hold {}; delete it to have it made again",
+                                                       kube::key_of(config_map).text(), content));
 }
 
 std::string short_digest(const std::string& digest) { return digest.substr(digest.find(':') + 1, 32); }
@@ -60,13 +66,20 @@ kube::Selection revision_index(const std::string& own_namespace) {
 
 Result<Json> build_revision(const kube::Key& key, const Module& module) {
   TextMap data = outline_data(module);
-  std::size_t outline_size = 0;
-  for (const auto& [name, text] : data) outline_size += text.size();
-  TRY(const std::string files, zstd_compress(pack_files(module.snapshot.files)));
-  if (const std::size_t size = files.size() + outline_size; size > max_revision_size) {
+  TextMap packed;
+  TRY(packed[zstd_key], zstd_compress(pack_files(module.snapshot.files)));
+  for (const auto& [name, chart] : module.snapshot.charts) {
+    TRY(packed[chart_key(name)], zstd_compress(pack_files(*chart.files)));
+  }
+  std::size_t size = 0;
+  for (const TextMap* part : {&data, &packed}) {
+    for (const auto& [name, content] : *part) size += content.size();
+  }
+  if (size > max_revision_size) {
     return terminal_error("ModuleTooLarge",
-                          fmt::format("the compressed module and its schema take {} KiB, and a revision holds {}",
-                                      size / kibibyte, max_revision_size / kibibyte));
+                          fmt::format("the compressed module{} and its schema take {} KiB, and a revision holds {}",
+                                      module.snapshot.charts.empty() ? "" : ", its charts", size / kibibyte,
+                                      max_revision_size / kibibyte));
   }
   const std::string digest = module.snapshot.digest();
   Json revision = kube::new_object(kube::builtin::config_maps, key);
@@ -74,16 +87,24 @@ Result<Json> build_revision(const kube::Key& key, const Module& module) {
   revision["immutable"] = true;
   data.insert({{"format", "1"}, {"digest", digest}, {"folder", module.snapshot.folder}});
   revision["data"] = data;
-  revision["binaryData"][zstd_key] = base64_encode(files);
+  for (const auto& [name, bytes] : packed) revision["binaryData"][name] = base64_encode(bytes);
   return revision;
 }
 
 Result<Module> read_revision(const Json& config_map, const std::string& digest) {
   TRY(Module module, revision_outline(config_map));
-  TRY(module.snapshot.files, decompress_files(at(config_map, "binaryData")));
+  const Json& packed = at(config_map, "binaryData");
+  TRY(module.snapshot.files, decompress_files(packed, packed.contains(zstd_key) ? zstd_key : gzip_key));
   if (module.snapshot.digest() == digest) return module;
-  return terminal_error("RevisionDamaged", fmt::format("ConfigMap {} does not hold {}; delete it to have it made again",
-                                                       kube::key_of(config_map).text(), digest));
+  return damaged_revision(config_map, digest);
+}
+
+Result<Chart> read_chart(const Json& config_map, const std::string& name, const Chart& outline) {
+  TRY(TextMap files, decompress_files(at(config_map, "binaryData"), chart_key(name)));
+  TRY(Chart chart, chart_of(std::move(files)));
+  chart.origin = outline.origin;
+  if (chart.digest == outline.digest) return chart;
+  return damaged_revision(config_map, "the chart " + name);
 }
 
 Result<Module> revision_outline(const Json& config_map) {

@@ -17,8 +17,9 @@ kube::Selection revision_index(const std::string& own_namespace);
 /// Fails if it would not fit into a ConfigMap.
 Result<Json> build_revision(const kube::Key& key, const Module& module);
 
-/// Fails unless the content has that digest.
+/// Fails unless the content has that digest. Its charts are left without their files.
 Result<Module> read_revision(const Json& config_map, const std::string& digest);
+Result<Chart> read_chart(const Json& config_map, const std::string& name, const Chart& outline);
 
 /// The module without its files, which needs no unpacking.
 Result<Module> revision_outline(const Json& config_map);

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "families/platform/source/artifact.hpp"
+#include "families/platform/source/chart_fetch.hpp"
 #include "families/platform/source/module_registries.hpp"
 
 namespace trimtab::platform {
@@ -140,6 +141,7 @@ std::size_t size_of_files(const TextMap& files) {
 }  // namespace
 
 Result<> add_dependencies(Snapshot& snapshot, const Remote& remote, const std::string& source_origin) {
+  for (auto& [name, chart] : snapshot.charts) TRY_VOID(complete_chart(chart, remote).during("chart " + name));
   const auto declared = snapshot.files.find(module_file);
   if (declared == snapshot.files.end() || !declared->second.contains("deps")) return {};
   const DependencyTerms& options = remote.dependencies;

@@ -32,7 +32,9 @@ std::optional<std::chrono::seconds> wait_asked_by(const HttpResponse& reply) {
   return std::clamp(std::chrono::seconds(*seconds), 0s, longest_requested_wait);
 }
 
-Error registry_refusal(const std::string& host, const HttpResponse& reply, const std::string& what) {
+}  // namespace
+
+Error refusal_by(const std::string& host, const HttpResponse& reply, const std::string& what) {
   Error error = fetch_failure(fmt::format("{} answered {} {}", host, reply.status, what));
   error.http_status = reply.status;
   error.retry_after = wait_asked_by(reply);
@@ -42,12 +44,36 @@ Error registry_refusal(const std::string& host, const HttpResponse& reply, const
   return error;
 }
 
-}  // namespace
+Result<HttpResponse> send_within(const Remote& remote, const std::string& scheme, Url url, HttpRequest request,
+                                 const std::string& authorization) {
+  const std::string first_origin = url.origin();
+  const TlsSettings tls{.ca_pem = remote.credential("ca.crt"), .with_system_roots = true};
+  request.stop = remote.stop;
+  for (int redirects = 0; redirects <= max_redirects; ++redirects) {
+    TRY_VOID(remote.permit(url.host));
+    if (url.scheme != "https" && scheme == "https")
+      return fetch_failure("the server points to plain http at " + url.host);
+    request.target = url.target;
+    request.deadline = time_until(remote.deadline);
+    request.headers.erase("Authorization");
+    if (!authorization.empty() && url.origin() == first_origin) request.headers["Authorization"] = authorization;
+    auto reply = HttpClient(url, tls, proxy_for(url, remote.environment)).send(request);
+    if (!reply) return reply.error().as("FetchFailed");
+    const std::string location = reply->header("location");
+    if (reply->status / 100 != 3 || location.empty() || !request.body.empty()) return reply;
+    TRY(url, parse_url(location.starts_with('/') ? url.origin() + location : location).during("a redirect"));
+  }
+  return fetch_failure("the server redirects too often");
+}
+
+Result<HttpResponse> Registry::send(Url url, HttpRequest request, const std::string& authorization) const {
+  return send_within(remote_, repository_.registry.scheme, std::move(url), std::move(request), authorization);
+}
 
 Result<std::string> Registry::digest_of(const std::string& tag) {
   TRY(const HttpResponse reply, send_signed_in("HEAD", "manifests/" + tag, mebibyte));
   if (reply.status == 429 || reply.status == 503)
-    return registry_refusal(repository_.registry.host, reply, fmt::format("for {}:{}", repository_.name, tag));
+    return refusal_by(repository_.registry.host, reply, fmt::format("for {}:{}", repository_.name, tag));
   return reply.ok() ? reply.header("docker-content-digest") : "";
 }
 
@@ -61,7 +87,7 @@ Result<std::string> Registry::pull(const char* collection, const std::string& re
   const std::string& host = repository_.registry.host;
   const std::string path = fmt::format("{}/{}", collection, reference);
   TRY(HttpResponse reply, send_signed_in("GET", path, limit));
-  if (!reply.ok()) return registry_refusal(host, reply, fmt::format("for /v2/{}/{}", repository_.name, path));
+  if (!reply.ok()) return refusal_by(host, reply, fmt::format("for /v2/{}/{}", repository_.name, path));
   if (is_sha256(reference) && "sha256:" + sha256_hex(reply.body) != reference)
     return fetch_failure(fmt::format("what {} sent does not have the digest {}", host, reference));
   return std::move(reply.body);
@@ -75,28 +101,6 @@ Result<HttpResponse> Registry::send_signed_in(const char* method, const std::str
   if (reply.status != 401) return reply;
   TRY(authorization_, answer(reply.header("www-authenticate")));
   return send(url, request, authorization_);
-}
-
-/// Credentials stay with the origin that they were meant for, so a request with a body is not redirected.
-Result<HttpResponse> Registry::send(Url url, HttpRequest request, const std::string& authorization) const {
-  const std::string first_origin = url.origin();
-  const TlsSettings tls{.ca_pem = remote_.credential("ca.crt"), .with_system_roots = true};
-  request.stop = remote_.stop;
-  for (int redirects = 0; redirects <= max_redirects; ++redirects) {
-    TRY_VOID(remote_.permit(url.host));
-    if (url.scheme != "https" && repository_.registry.scheme == "https")
-      return fetch_failure("the registry points to plain http at " + url.host);
-    request.target = url.target;
-    request.deadline = time_until(remote_.deadline);
-    request.headers.erase("Authorization");
-    if (!authorization.empty() && url.origin() == first_origin) request.headers["Authorization"] = authorization;
-    auto reply = HttpClient(url, tls, proxy_for(url, remote_.environment)).send(request);
-    if (!reply) return reply.error().as("FetchFailed");
-    const std::string location = reply->header("location");
-    if (reply->status / 100 != 3 || location.empty() || !request.body.empty()) return reply;
-    TRY(url, parse_url(location.starts_with('/') ? url.origin() + location : location).during("a redirect"));
-  }
-  return fetch_failure("the registry redirects too often");
 }
 
 /// The value of the Authorization header that meets a challenge.
@@ -121,8 +125,7 @@ Result<std::string> Registry::answer(const std::string& challenge) const {
   TRY(const HttpResponse reply, send(realm, request, login.identity_token.empty() ? login.authorization : ""));
   const Json granted = parse_json(reply.body).value_or(Json());
   const std::string token = text_at(granted, granted.contains("token") ? "token" : "access_token");
-  if (!reply.ok() || !is_made_of(token, token_characters))
-    return registry_refusal(realm.host, reply, "and gave no token");
+  if (!reply.ok() || !is_made_of(token, token_characters)) return refusal_by(realm.host, reply, "and gave no token");
   return "Bearer " + token;
 }
 

@@ -11,6 +11,13 @@ inline bool is_sha256(std::string_view digest) {
   return digest.size() == 71 && digest.starts_with("sha256:") && is_made_of(digest.substr(7), "");
 }
 
+/// Follows redirects within the allowed hosts, and from a source whose `scheme` is https never to plain http.
+/// Credentials stay with the origin that they were meant for, so a request with a body is not redirected.
+Result<HttpResponse> send_within(const Remote& remote, const std::string& scheme, Url url, HttpRequest request,
+                                 const std::string& authorization);
+
+Error refusal_by(const std::string& host, const HttpResponse& reply, const std::string& what);
+
 /// Reads one repository by the OCI distribution protocol. It signs in when asked to, checks every digest, and follows
 /// redirects within the allowed hosts. A refusal with `Retry-After` is an error that says how long to wait.
 class Registry {

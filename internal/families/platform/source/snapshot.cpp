@@ -49,11 +49,31 @@ Error no_package_in(const Tree& tree, const std::string& folder, const Strings& 
   return terminal_error("ModuleNotFound", truncate(join(clauses, "; "), 2000));
 }
 
+/// Other charts in the repository are none of this module's, and must not make a new revision of it.
+Result<> add_named_charts(Snapshot& snapshot, const Tree& tree, const std::string& root, const TextMap& listed) {
+  for (const Path path : listed | std::views::keys) {
+    const std::string name = path.parent_path().filename();
+    const Path holder = path.parent_path().parent_path();
+    if (path.filename() != chart_file || !is_chart_name(name)) continue;
+    if (holder != Path(snapshot.folder) / "charts" && (holder != "charts" || snapshot.charts.contains(name))) continue;
+    const auto names_it = [&](const auto& file) {
+      return file.first.ends_with(".cue") && !file.first.starts_with("cue.mod/") && file.second.contains("chart:") &&
+             file.second.contains(to_text(name));
+    };
+    if (std::ranges::none_of(snapshot.files, names_it)) continue;
+    if (snapshot.charts.size() >= max_charts)
+      return terminal_error("ModuleTooLarge", fmt::format("the module has more than {} charts", max_charts));
+    TRY(snapshot.charts[name], chart_in(tree, root / path.parent_path()).during("chart " + name));
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string Snapshot::digest() const {
   std::string listing = folder + '\0';
   for (const auto& [path, content] : files) listing += path + '\0' + sha256_hex(content);
+  for (const auto& [name, chart] : charts) listing += fmt::format("/chart {}{}{}", name, '\0', chart.digest);
   return "sha256:" + sha256_hex(listing);
 }
 
@@ -78,6 +98,7 @@ Result<Snapshot> snapshot_of(const Tree& tree, const std::string& folder) {
   };
   if (std::ranges::none_of(snapshot.files | std::views::keys, in_package))
     return no_package_in(tree, folder, snapshot.warnings);
+  TRY_VOID(add_named_charts(snapshot, tree, root, listing.files));
   supply_platform_package(snapshot.files);
   return snapshot;
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "families/platform/source/tree.hpp"
+#include "families/platform/source/chart.hpp"
 
 namespace trimtab::platform {
 
@@ -18,8 +18,9 @@ struct Snapshot {
   std::string folder;  ///< Of the package, within the module; empty for its root.
   std::string origin;  ///< The commit or manifest that it was read from. No part of the digest.
   Strings warnings;    ///< What of the source was left out. No part of the digest.
+  Charts charts;
 
-  /// "sha256:<hex>" of the folder and the files.
+  /// "sha256:<hex>" of the folder, the files and the charts.
   std::string digest() const;
 };
 
@@ -36,6 +37,7 @@ inline bool embeds_files(const std::string& text) { return text.contains("@exter
 /// The module around the package in `folder`. Its root is the nearest folder with `cue.mod`, else `folder` itself.
 /// Files other than CUE are taken only if the module embeds files, so that an edited README is no new revision.
 /// A module that imports trimtab's own package, and has no copy of it, is given one.
+/// A chart in charts/NAME, beside the package or in the root, is taken if the module has that name in quotes.
 Result<Snapshot> snapshot_of(const Tree& tree, const std::string& folder);
 Result<Snapshot> snapshot_of(const TextMap& files, const std::string& folder = "");
 

@@ -28,12 +28,17 @@ Result<Snapshot> snapshot_of_config_map(const Json& config_map) {
   for (const auto& [key, encoded] : text_map_of(at(config_map, "binaryData"))) {
     TRY(data[key], base64_decode(encoded));
   }
-  if (data.contains("module.cue")) return snapshot_of(TextMap{{"module.cue", data.at("module.cue")}});
-  if (std::ranges::any_of(data, [](const auto& entry) { return entry.first.ends_with(".cue"); }))
-    return snapshot_of(data);
-  TextMap renamed;
-  for (const auto& [key, text] : data) renamed[key + ".cue"] = text;
-  return snapshot_of(renamed);
+  const auto is_cue = [](const auto& entry) { return entry.first.ends_with(".cue"); };
+  const bool has_cue = std::ranges::any_of(data, is_cue);
+  TextMap files;
+  for (const auto& [key, text] : data) {
+    if (key.starts_with(fmt::format("charts{}", slash_in_key)) && !key.ends_with(".cue")) {
+      files[join(std::ranges::to<Strings>(key | std::views::split(slash_in_key)), "/")] = text;
+    } else if (key == "module.cue" || !data.contains("module.cue")) {
+      files[has_cue ? key : key + ".cue"] = text;
+    }
+  }
+  return snapshot_of(files);
 }
 
 Result<Snapshot> snapshot_of_folder(const Path& given) {

@@ -113,6 +113,11 @@ Result<> check_transform_author(Author& author, const Transform& transform, cons
   const Source& source = transform.source;
   if (!source.pull_secret.empty())
     TRY_VOID(author.require({"get"}, {"", "", "secrets", {transform.key.ns, source.pull_secret}}, spec["cueRef"]));
+  for (const auto& [name, chart] : source.charts) {
+    if (!chart.pull_secret.empty())
+      TRY_VOID(
+          author.require({"get"}, {"", "", "secrets", {transform.key.ns, chart.pull_secret}}, spec["charts"][name]));
+  }
   if (source.type == "configmap")
     TRY_VOID(author.require({"get"}, {"", "", "configmaps", {transform.key.ns, source.ref}}, spec["cueRef"]));
   return {};

@@ -15,7 +15,9 @@
 #include "families/platform/controller/revisions.hpp"
 #include "families/platform/plan/changes.hpp"
 #include "families/platform/plan/guard.hpp"
+#include "families/platform/render/charts.hpp"
 #include "families/platform/render/rendering.hpp"
+#include "families/platform/render/revision.hpp"
 #include "kube/builtin.hpp"
 #include "runtime/apply/refusal.hpp"
 
@@ -56,7 +58,7 @@ class Planning {
     if (!wanted) return object_to(wanted.error());
     if (!*wanted) return {};
     TRY(const Module module, request_.load());
-    const Result<Graph> after = render(module, request_.input);
+    const Result<Graph> after = render(request_, module, request_.input);
     if (!after && !after.error().is(invalid_input)) return after.error();
     const Result<Graph> before = baseline(module);
 
@@ -129,11 +131,21 @@ class Planning {
     return render_request(transform_, crd_, instance, std::move(revision), read_revision_);
   }
 
-  Result<Graph> render(const Module& module, Json input) {
+  Result<Graph> render(const RenderRequest& request, const Module& module, Json input) {
     if (module.observes) input.emplace("observed", Json::object());
     TRY(const std::vector<Rendered> rendered, render_batch(planner_.cue, module, {std::move(input)}, stop_));
-    TRY(const Json output, rendered.front().output);
-    return decode_output(output, kube::key_of(review_.object).ns);
+    TRY(Json output, rendered.front().output);
+    const kube::Key key = kube::key_of(review_.object);
+    const HelmRelease release{{request.transform.home_of(key), key.name}, at(request.input, "spec")};
+    TRY(const std::string secret, request.charts.empty() || graph_.is_null() ? "" : read_key());
+    return graph_with_charts(std::move(output), request.charts, key, release.key.ns,
+                             past_of(graph_, at(review_.old_object, "status"), secret), planner_.settings.kinds,
+                             [&](const ChartNode& node) -> Result<RenderedChart> {
+                               TRY(const Chart chart,
+                                   read_chart(request.stored, node.name, request.charts.at(node.name)));
+                               TRY(Capabilities capabilities, read_capabilities(client_));
+                               return render_chart(planner_.cue, chart, node, release, std::move(capabilities), stop_);
+                             });
   }
 
   /// What the instance has now. The stored graph of a module that observes holds live values, so that is rendered anew.
@@ -141,9 +153,9 @@ class Planning {
     if (review_.old_object.is_null()) return Graph();
     if (module.observes) {
       TRY(const RenderRequest earlier, request_for(review_.old_object));
-      if (earlier.revision == request_.revision) return render(module, earlier.input);
+      if (earlier.revision == request_.revision) return render(earlier, module, earlier.input);
       TRY(const Module earlier_module, earlier.load());
-      return render(earlier_module, earlier.input);
+      return render(earlier, earlier_module, earlier.input);
     }
     return graph_in_force();
   }
@@ -171,7 +183,7 @@ class Planning {
         .checksum_key = [&] { return read_key(); }};
     Json input = request_.input;
     TRY(input["observed"], observe(graph_, review_.discovery, observer));
-    const Result<Graph> after = render(module, std::move(input));
+    const Result<Graph> after = render(request_, module, std::move(input));
     if (!after) return Error{after.error().reason, "the module fails with the live values"};
     TRY(const Graph before, graph_in_force());
     for (const NodeChange& change : changes_between(before, *after)) {

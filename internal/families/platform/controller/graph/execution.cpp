@@ -46,6 +46,7 @@ class Execution {
       return Outcome::waiting("NodeWaiting", "a request to run a Job again is being recorded");
     }
     TRY_VOID(plan_holds());
+    TRY(made_up_, complete_made_up(state_, graph_, options_));
     Json states = Json::object();
     for (const auto& [node, place] : std::views::zip(graph_.nodes, places)) {
       NodeStatus status(context_, node, options_.settings.clock());
@@ -220,7 +221,10 @@ class Execution {
   Result<NodeState> advance(const Node& node, const Result<kube::Ref>& place, NodeStatus& status) {
     NodeFacts facts{.awaited = node.depends_on, .applied = status.is_applied(), .kept = held_.keeps(node.id)};
     std::erase_if(facts.awaited, [&](const std::string& id) { return settled_.contains(id); });
+    std::ranges::copy_if(node.after, std::back_inserter(facts.awaited),
+                         [&](const std::string& id) { return !applied_.contains(id); });
     if (!facts.applied) outdated_.insert(node.id);
+    if (const auto stopped = made_up_.stopped.find(node.id); stopped != made_up_.stopped.end()) return stopped->second;
     const bool has_its_turn = node.waiting_for.empty() && (facts.awaited.empty() || facts.applied);
     if (has_its_turn && !place) return place.error();
 
@@ -240,6 +244,7 @@ class Execution {
     if (std::holds_alternative<Ready>(step)) {
       state_.runs.note_completed(node.id, node.object);
       if (facts.awaited.empty()) settled_.insert(node.id);
+      if (facts.awaited.empty()) applied_.insert(node.id);
       outdated_.erase(node.id);
       return Ready();
     }
@@ -280,7 +285,9 @@ class Execution {
                           const NodeFacts& facts, NodeStatus& status) {
     const std::string uid = entry.uid;
     const bool loses_data = entry.guarded && entry.accepted && !context_.kinds().of(entry.ref.resource).readopts_pods();
-    TRY(const auto result, write_node(state_, options_, secrets_, graph_, node, entry, known, step));
+    const auto completed = made_up_.completed.find(node.id);
+    const Values values{secrets_, completed == made_up_.completed.end() ? nullptr : &completed->second};
+    TRY(const auto result, write_node(state_, options_, values, graph_, node, entry, known, step));
     if (const auto* waiting = std::get_if<Waiting>(&result)) return *waiting;
     if (const auto* hold = std::get_if<Hold>(&result)) return *hold;
     if (const auto* acceptance = std::get_if<Acceptance>(&result)) return accept(entry, *acceptance);
@@ -291,7 +298,9 @@ class Execution {
     status.note_written(entry.ref, written, /*in_this_form=*/keep == nullptr);
     if (keep == nullptr) outdated_.erase(node.id);
     // No dependent may put data into it before the status knows that it has existed.
-    const auto needs_it = [&](const Node& other) { return std::ranges::contains(other.depends_on, node.id); };
+    const auto needs_it = [&](const Node& other) {
+      return std::ranges::contains(other.depends_on, node.id) || std::ranges::contains(other.after, node.id);
+    };
     const bool is_empty = uid.empty() ? entry.guarded && written.applied.effect != runtime::Effect::Adopted
                                       : loses_data && uid != entry.uid;
     bool reruns = false;
@@ -303,6 +312,7 @@ class Execution {
       context_.checkpoint();
       return Waiting{.message = "it is being recorded", .has_object = true};
     }
+    if (keep == nullptr && facts.awaited.empty()) applied_.insert(node.id);
     TRY(NodeState state, assess(node, entry.ref, {written.applied.object}, facts));
     if (keep != nullptr) return Waiting{keep->why};
     TRY_VOID(record_run(node, entry, written.applied.object, facts));
@@ -351,6 +361,7 @@ class Execution {
         return invalid(fmt::format("its selector matches more than {} objects; narrow it", max_selected));
     }
     status.note_read();
+    if (facts.awaited.empty()) applied_.insert(node.id);
     return assess(node, ref, objects, facts);
   }
 
@@ -376,9 +387,11 @@ class Execution {
   std::map<std::string, const Node*> makers_;  ///< By the identity of their object.
   std::set<std::string> undecided_;            ///< Nodes whose object is not known in this reconcile.
   std::set<std::string> settled_;              ///< Nodes whose checks hold, as do those of all that they depend on.
-  std::set<std::string> outdated_;             ///< Nodes that have not been applied in their present form.
+  std::set<std::string> applied_;   ///< Nodes that have had their turn, and are applied in their present form.
+  std::set<std::string> outdated_;  ///< Nodes that have not been applied in their present form.
   RemovalPlan held_;
   LiveSecrets secrets_;
+  MadeUpValues made_up_;
   Progress progress_;
 };
 

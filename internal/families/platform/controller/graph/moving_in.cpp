@@ -2,14 +2,13 @@
 
 #include "families/platform/api/names.hpp"
 #include "families/platform/controller/graph/adoption.hpp"
+#include "families/platform/helm/chart_object.hpp"
 #include "kube/builtin.hpp"
 
 namespace trimtab::platform {
 namespace {
 
 const kube::Resource pequod_graphs{"platform.platform.example.com", "v1alpha1", "ResourceGraph", "resourcegraphs"};
-
-constexpr const char* helm_release_annotation = "meta.helm.sh/release-name";
 
 /// Pequod makes a graph the controller of its objects, and an instance the controller of its graph.
 Result<bool> is_pequods_for(const kube::Client& reader, const UserObject& instance, const Json& live) {
@@ -24,14 +23,19 @@ Result<bool> is_pequods_for(const kube::Client& reader, const UserObject& instan
 
 Result<bool> is_offered_by_helm_user(const UserObject& instance, const kube::Ref& ref, const Json& live) {
   const std::string release = kube::annotation_of(live, helm_release_annotation);
-  if (release.empty() || is_held_by_other(live, "")) return false;
+  const bool is_hook = !hook_events(live).empty();  // Helm names no release on those
+  if ((release.empty() && !is_hook) || is_held_by_other(live, "")) return false;
   if (ref.resource.full_name() == kube::builtin::crds.full_name())
     return terminal_error(runtime::reasons::name_clash, ref.text() + " is Helm's, and adoptFrom never takes a CRD");
   const std::string adopter = runtime::owner_name(instance.ref);
   if (kube::annotation_of(live, adopted_by_annotation) == adopter) return true;
+  const std::string offer = fmt::format("{}={}", adopted_by_annotation, adopter);
+  if (release.empty())
+    return Error{runtime::reasons::name_clash, fmt::format("{} is a hook of Helm's; its owner hands it over with: {}",
+                                                           ref.text(), annotate_command(ref, offer))};
   return Error{runtime::reasons::name_clash,
                fmt::format("{} belongs to the Helm release {}; its owner hands it over with: {}", ref.text(), release,
-                           annotate_command(ref, fmt::format("{}={}", adopted_by_annotation, adopter)))};
+                           annotate_command(ref, offer))};
 }
 
 }  // namespace

@@ -13,12 +13,13 @@ namespace {
 
 class NodeWriter {
  public:
-  NodeWriter(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Graph& graph,
-             const Node& node, Entry& entry, Json known, const NodeStep& step)
+  NodeWriter(GraphState& state, const GraphOptions& options, const Values& values, const Graph& graph, const Node& node,
+             Entry& entry, Json known, const NodeStep& step)
       : state_(state),
         context_(state.context),
         options_(options),
-        secrets_(secrets),
+        secrets_(values.secrets),
+        completed_(values.completed),
         graph_(graph),
         node_(node),
         entry_(entry),
@@ -33,10 +34,12 @@ class NodeWriter {
                 .create_only = node.mode == Mode::Create || keeps_,
                 .ignore = node.ignore,
                 .watch = options.watch_locally ? runtime::Watch::InNamespace : runtime::Watch::Everywhere,
-                .confidential = !node.secret_values.empty(),
+                .confidential = !node.secret_values.empty() || completed_ != nullptr,
                 .write_as = options.account} {}
 
   WriteResult write() && {
+    if (completed_ != nullptr) values_ = completed_->values;
+    if (completed_ != nullptr && !completed_->live.is_null()) known_ = completed_->live;
     TRY_VOID(prepare());
     TRY_VOID(leave_size());
     // Until its end is recorded, nothing may take it away.
@@ -65,7 +68,8 @@ class NodeWriter {
         !known_.is_null() && (policy_.create_only || node_.mode == Mode::Claim || !kind_.built_in);
     TRY(const bool has_data, holds_data(state_.reader, entry_.ref.resource, by_live_object ? known_ : node_.object));
     guarded_ = is_guarded(node_.deletion, has_data || generates(node_.secret_values));
-    object_ = guarded_ && node_.mode != Mode::Claim ? with_guard_marks(node_.object) : node_.object;
+    object_ = completed_ != nullptr ? completed_->object : node_.object;
+    if (guarded_ && node_.mode != Mode::Claim) object_ = with_guard_marks(std::move(object_));
     if (guarded_ || outlives_graph(node_) || is_protected(known_)) policy_.link = runtime::Link::None;
 
     TRY(proven_,
@@ -113,7 +117,7 @@ class NodeWriter {
     }
     if (!filled) return filled.error();
     object_ = std::move(filled->object);
-    values_ = std::move(filled->values);
+    values_.append_range(filled->values);
     return filled->lost_key;
   }
 
@@ -204,11 +208,17 @@ class NodeWriter {
     return std::move(written_);
   }
 
+  /// An object's values must be read before it is taken, and its marks decided on.
   Result<bool> may_adopt(const Json& existing) {
-    // Its values must be read first, and its marks decided on.
-    const bool must_be_seen = policy_.confidential || kind_.holds_data;
-    if (must_be_seen && kube::uid_of(existing) != kube::uid_of(known_))
-      return Error{kube::reasons::already_exists, entry_.ref.text() + " has just appeared"};
+    const auto is_unseen = [&](const Json& seen) { return kube::uid_of(existing) != kube::uid_of(seen); };
+    const Error appeared{kube::reasons::already_exists, entry_.ref.text() + " has just appeared"};
+    if ((!node_.secret_values.empty() || kind_.holds_data) && is_unseen(known_)) return appeared;
+    TRY(const bool may, has_right_to(existing));
+    if (may && completed_ != nullptr && is_unseen(completed_->live)) return appeared;
+    return may;
+  }
+
+  Result<bool> has_right_to(const Json& existing) {
     for (const Json& entry : at(existing, "metadata", "managedFields"))
       written_.earlier_managers.insert(text_at(entry, "manager"));
     written_.from_backup = is_from_backup(state_.owner, existing);
@@ -238,6 +248,7 @@ class NodeWriter {
   runtime::Context& context_;
   const GraphOptions& options_;
   const LiveSecrets& secrets_;
+  const Completed* completed_;
   const Graph& graph_;
   const Node& node_;
   Entry& entry_;
@@ -257,9 +268,9 @@ class NodeWriter {
 
 }  // namespace
 
-WriteResult write_node(GraphState& state, const GraphOptions& options, const LiveSecrets& secrets, const Graph& graph,
+WriteResult write_node(GraphState& state, const GraphOptions& options, const Values& values, const Graph& graph,
                        const Node& node, Entry& entry, const Json& known, const NodeStep& step) {
-  return NodeWriter(state, options, secrets, graph, node, entry, known, step).write();
+  return NodeWriter(state, options, values, graph, node, entry, known, step).write();
 }
 
 }  // namespace trimtab::platform
