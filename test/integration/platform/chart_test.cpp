@@ -214,7 +214,7 @@ TEST_CASE_METHOD(Charted, "a module observes and patches a chart's objects, and 
   serve(R"(
 #Input: {note: string}
 #Render: {input: _, observed: [string]: _, output: nodes: [
-  {id: "c", chart: {name: "traps", patches: [{kind: "Deployment", object: spec: minReadySeconds: 1}]}},
+  {id: "c", chart: {name: "traps", patches: [{kind: "Deployment", object: spec: revisionHistoryLimit: 1}]}},
   {id: "told", dependsOn: ["c"], object: {apiVersion: "v1", kind: "ConfigMap", metadata: name: "told"
     data: {note: input.spec.note, uid: observed["c/Deployment/one"].metadata.uid}}}]})",
         charts());
@@ -223,7 +223,7 @@ TEST_CASE_METHOD(Charted, "a module observes and patches a chart's objects, and 
     await_ready(apps, "one");
     CHECK(at(get(config_maps, "told"), "data") == Json{{"note", note}, {"uid", kube::uid_of(get(deployments, "one"))}});
   }
-  CHECK(integer_at(get(deployments, "one"), "spec", "minReadySeconds") == 1);
+  CHECK(integer_at(get(deployments, "one"), "spec", "revisionHistoryLimit") == 1);
   CHECK(helm_runs() == 1);
   CHECK(written("patch", "deployments").size() == 1);
   trimtab.expect_quiet([&] { trimtab.restart(); });
@@ -271,7 +271,9 @@ TEST_CASE_METHOD(Charted,
   const TemporaryFolder scratch = must(TemporaryFolder::make());
   const Path plain = scratch.path() / "plain";
   std::filesystem::create_directory(plain);
-  must(write_file(plain / "all.yaml", output_of(run({"helm", "template", "hello", traps, "--skip-tests"}))));
+  for (const Json& object :
+       must(read_chart_objects(output_of(run({"helm", "template", "hello", traps, "--skip-tests"})))))
+    must(write_file(plain / (text_at(object, "kind") + kube::key_of(object).name + ".yaml"), to_yaml(object)));
   const Strings from =
       GENERATE(Strings{"--from-chart", traps}, Strings{"--from-chart", "oci", "--chart-version", "1.0.0"},
                Strings{"--from-manifests", "plain"});

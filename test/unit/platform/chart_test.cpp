@@ -348,7 +348,8 @@ TEST_CASE("a module takes the charts that it names from its source, from a folde
   files["charts/c/Chart.yaml"] = "name: c";
   CHECK(must(snapshot_of(files)).digest() == folder.digest());
   files["charts/a/.helmignore"] = "# local\r\n*.key\r\nci/\r\n";
-  for (const char* left_out : {"README.md", "files/tls.key", "ci/values.yaml"}) files[std::string("charts/a/") + left_out] = "x";
+  for (const char* left_out : {"README.md", "files/tls.key", "ci/values.yaml"})
+    files[std::string("charts/a/") + left_out] = "x";
   CHECK(must(snapshot_of(files)).digest() == folder.digest());
   files["charts/a/big"] = std::string(max_chart_size, 'x');
   CHECK(error_of(snapshot_of(files)).reason == "ChartTooLarge");

@@ -68,6 +68,7 @@ Rights rights_for(const std::vector<Json>& objects, const kube::Key& account, co
   add_role(roles, role_bindings, at_home, account, rights.account);
   rights.leaves_namespace = !everywhere.written.empty();
   if (rights.leaves_namespace) add_role(cluster_roles, cluster_role_bindings, everywhere, account, rights.account);
+  for (Json& object : rights.account) object["metadata"].erase("namespace");
   return rights;
 }
 

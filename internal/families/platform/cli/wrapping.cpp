@@ -115,16 +115,38 @@ Result<ModuleParts> content_of_manifests(Cue& cue, const std::string& folder) {
                      .warnings = std::move(made.warnings)};
 }
 
+/// `cue import` wraps each closed struct in `close()`, which a definition needs not, and the outermost in another.
+std::string as_definition(const std::string& imported) {
+  std::string text;
+  std::vector<std::size_t> closing;  // the indents of the calls that are open
+  bool is_in_outermost = false;
+  for (std::string line : split(trim(imported), '\n')) {
+    const std::size_t indent = line.find_first_not_of('\t');
+    if (line.starts_with("\t@jsonschema(")) continue;
+    if (line == "\tclose({" || (is_in_outermost && line == "\t})")) {
+      is_in_outermost = !is_in_outermost;
+      continue;
+    }
+    if (line.ends_with(": close({") && !trim(line).starts_with("//")) {
+      line.erase(line.size() - std::string_view("close({").size()) += '{';
+      closing.push_back(indent);
+    } else if (!closing.empty() && indent == closing.back() && trim(line).starts_with("})")) {
+      line.erase(indent + 1, 1);
+      closing.pop_back();
+    }
+    text += line.substr(is_in_outermost && !line.empty() ? 1 : 0) + "\n";
+  }
+  return text;
+}
+
 Result<std::string> input_file(Cue& cue, Json schema, const std::string& package) {
   schema["$schema"] = "http://json-schema.org/draft-07/schema#";
   schema.erase("description");
   TRY(const Cue::Workspace workspace, cue.open({}, {}));
   TRY_VOID(workspace.write("schema.json", to_text(schema)));
-  TRY(std::string text, workspace.run({"import", "--package", package, "--path", "#Input:", "--outfile", "-",
-                                       "jsonschema:", "schema.json"}));
-  static const RE2 attribute(R"(\t@jsonschema\(schema=.*\n)");
-  RE2::Replace(&text, attribute, "");
-  return text;
+  TRY(const std::string text, workspace.run({"import", "--package", package, "--path", "#Input:", "--outfile", "-",
+                                             "jsonschema:", "schema.json"}));
+  return as_definition(text);
 }
 
 std::string managed_resources(const Rights& rights) {

@@ -1,5 +1,7 @@
 #include "families/platform/controller/chart_rendering.hpp"
 
+#include <algorithm>
+
 #include "families/platform/api/locate.hpp"
 #include "families/platform/api/names.hpp"
 #include "families/platform/controller/graph/moving_in.hpp"
@@ -11,6 +13,8 @@ namespace trimtab::platform {
 namespace {
 
 using runtime::Context;
+
+constexpr const char* crds_folder = "crds/";
 
 /// Many instances wait for one chart at once, and share its files.
 Result<Chart> load_chart(Context& context, Shared& shared, const RenderRequest& request, const std::string& name) {
@@ -74,7 +78,7 @@ Result<> provide_crds(Context& context, const Transform& transform, Expanded& ex
   }
   if (absent.empty()) return {};
   expanded.output["violations"].push_back(
-      {{"path", "crds/"},
+      {{"path", crds_folder},
        {"severity", "Warning"},
        {"message",
         fmt::format(
@@ -90,6 +94,10 @@ Result<std::optional<Expanded>> expand_live(Context& context, Shared& shared, co
   if (!has_chart_nodes(output)) return Expanded{std::move(output)};
   TRY(const std::string key, installation_key(context, shared.settings, IfAbsent::Empty));
   Past past = past_of(graph, context.status(), key);
+  const Json& told = at(graph, "spec", "violations");
+  const auto lack = std::ranges::find(told, crds_folder, [](const Json& each) { return text_at(each, "path"); });
+  const bool makes_crds = request.transform.may_write(kube::builtin::crds);
+  if (lack != told.end() && makes_crds) past.graph_spec.erase("nodes");  // only a render gives the CRDs
   past.has_object = [&](const Json& object) { return is_released(context, request, object); };
   TRY(auto expanded, expand_charts(std::move(output), request.charts, request.transform.home_of(context.self().key),
                                    past, context.kinds(), [&](const ChartNode& node) {
@@ -97,11 +105,8 @@ Result<std::optional<Expanded>> expand_live(Context& context, Shared& shared, co
                                    }));
   if (!expanded) return std::nullopt;
   TRY_VOID(provide_crds(context, request.transform, *expanded));
-  for (const Json& stored : at(graph, "spec", "violations")) {
-    if (expanded->crds.empty() && text_at(stored, "path") == "crds/" &&
-        !request.transform.may_write(kube::builtin::crds) && at(graph, "spec", "charts") == expanded->charts)
-      expanded->output["violations"].push_back(stored);
-  }
+  if (lack != told.end() && !makes_crds && expanded->crds.empty() && at(graph, "spec", "charts") == expanded->charts)
+    expanded->output["violations"].push_back(*lack);
   return expanded;
 }
 

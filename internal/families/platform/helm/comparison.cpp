@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "base/hash.hpp"
 #include "families/platform/api/graph.hpp"
@@ -72,25 +73,28 @@ Alignment align(const std::string& sketch, const std::string& draw) {
   return alignment;
 }
 
-/// The length of a password is no part of a recipe, since a password is kept whatever its length.
-std::string recipe_of(std::string text) {
-  static const RE2 random("[Qq]{4,}|7{4,}", RE2::Latin1);
-  RE2::GlobalReplace(&text, random, "QQQQ");
-  return sha256_hex(text).substr(0, 12);
-}
+std::string recipe_of(std::string_view text) { return sha256_hex(text).substr(0, 12); }
 
-/// A checksum is there to roll pods when what they read changes.
-std::string subject_of_checksums(const std::vector<Json>& objects) {
-  std::string contents;
-  for (const Json& object : objects) {
-    if (is_secret(object)) {
-      for (const auto& [key, value] : text_map_of(at(object, "data")))
-        contents += key + base64_decode(value).value_or("");
-    } else if (text_at(object, "kind") == "ConfigMap") {
-      contents += to_text({at(object, "data"), at(object, "binaryData")});
-    }
+/// A checksum is there to roll pods when what they read changes. A password does not, since it is kept whatever its
+/// length, and nor does its hash.
+std::string subject_of_checksums(const ChartObjects& objects) {
+  std::set<std::string> constant;
+  for (const MadeUpValue& value : objects | std::views::transform(&ChartObject::made_up) | std::views::join |
+                                      std::views::transform(&MadeUpField::values) | std::views::join) {
+    if (value.nature == MadeUpValue::Nature::Random) constant.insert({value.draw, sha256_hex(value.draw)});
   }
-  return recipe_of(std::move(contents));
+  std::string contents;
+  for (auto [object, made_up] : objects) {
+    if (!is_secret(object) && text_at(object, "kind") != "ConfigMap") continue;
+    for (const MadeUpField& field : made_up) {
+      std::string text = join(field.literals, "\n");
+      for (const MadeUpValue& value : field.values)
+        text += constant.contains(value.draw) ? "" : value.recipe + value.rotation;
+      for (const Json::json_pointer& place : field.path.find(object)) object[place] = text;
+    }
+    contents += to_text({at(object, "data"), at(object, "binaryData")});
+  }
+  return recipe_of(contents);
 }
 
 void replace_in_strings(Json& value, const std::string& from, const std::string& to) {
@@ -112,8 +116,7 @@ std::string step_to_item(const Json& list, std::size_t index) {
 
 class Comparison {
  public:
-  Comparison(std::string subject, std::string rotation)
-      : subject_(std::move(subject)), rotation_(std::move(rotation)) {}
+  explicit Comparison(std::string rotation) : rotation_(std::move(rotation)) {}
 
   Result<MadeUpFields> of(const Json& sketch, const Json& draw) {
     is_secret_ = is_secret(sketch);
@@ -180,14 +183,12 @@ class Comparison {
     } else if (is_mark) {
       value.nature = Checksum;
       value.recipe = recipe_of(value.recipe + rotation_);
-      value.subject = recipe_of(subject_ + rotation_);
     } else if (has_stand_in_time(stand_in)) {
       value.nature = Following;
     }
     return value;
   }
 
-  std::string subject_;
   std::string rotation_;
   bool is_secret_ = false;
   std::size_t count_ = 0;
@@ -204,12 +205,17 @@ Result<ChartObjects> compare_renders(std::vector<Json> sketched, std::vector<Jso
     if (name == lasting) continue;
     for (Json& object : drawn) replace_in_strings(object, name, lasting);
   }
-  Comparison comparison(subject_of_checksums(sketched), rotation);
+  Comparison comparison(rotation);
   ChartObjects objects;
   for (auto&& [sketch, draw] : std::views::zip(sketched, drawn)) {
     TRY(MadeUpFields fields,
         is_left_out(sketch) ? MadeUpFields() : comparison.of(sketch, draw).during(name_in_chart(sketch)));
     objects.push_back({std::move(sketch), std::move(fields)});
+  }
+  const std::string subject = subject_of_checksums(objects);
+  for (MadeUpField& field : objects | std::views::transform(&ChartObject::made_up) | std::views::join) {
+    for (MadeUpValue& value : field.values)
+      value.subject = value.nature == MadeUpValue::Nature::Checksum ? subject : "";
   }
   return objects;
 }

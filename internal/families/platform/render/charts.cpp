@@ -40,7 +40,7 @@ Result<Stage> first_stage(const ChartObjects& objects, const std::string& ns, co
 }
 
 std::optional<ChartObjects> stored_objects(const ChartNode& chart, const Json& spec) {
-  if (text_at(spec, "charts", chart.id, "input") != chart.input) return std::nullopt;
+  if (text_at(spec, "charts", chart.id, "input") != chart.input || !spec.contains("nodes")) return std::nullopt;
   ChartObjects objects;
   for (const Json& node : at(spec, "nodes")) {
     if (!text_at(node, "id").starts_with(chart.id + "/") || !node.contains("object")) continue;

@@ -1,5 +1,7 @@
 #include "families/platform/source/chart.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -8,7 +10,6 @@
 #include "base/yaml.hpp"
 #include "families/platform/source/archive.hpp"
 #include "families/platform/source/remote.hpp"
-#include <fnmatch.h>
 
 namespace trimtab::platform {
 namespace {
@@ -99,9 +100,13 @@ Result<> drop_ignored(const Tree& tree, TextMap& listed) {
 
 /// A chart's README and CHANGELOG are often larger than the rest of it.
 void drop_documents(TextMap& files) {
-  const auto reads_one = [](const auto& file) { return !file.first.ends_with(".md") && file.second.contains(".Files") && file.second.contains(".md\""); };
+  const auto reads_one = [](const auto& file) {
+    return !file.first.ends_with(".md") && file.second.contains(".Files") && file.second.contains(".md\"");
+  };
   if (std::ranges::any_of(files, reads_one)) return;
-  std::erase_if(files, [&](const auto& file) { return file.first.ends_with(".md") && files.contains(Path(file.first).replace_filename(chart_file)); });
+  std::erase_if(files, [&](const auto& file) {
+    return file.first.ends_with(".md") && files.contains(Path(file.first).replace_filename(chart_file));
+  });
 }
 
 Result<TextMap> files_below(const Tree& tree, const std::string& folder) {
