@@ -12,6 +12,7 @@ namespace trimtab {
 class PackedText {
  public:
   std::string text() const;
+  std::size_t size() const { return size_; }
   /// What it holds besides the examples that it shares.
   std::size_t packed_size() const { return bytes_.size(); }
 

@@ -6,7 +6,6 @@ namespace {
 constexpr const char* json_type = "application/json";
 
 /// Small pages keep the memory of a list flat: one is parsed at a time.
-constexpr const char* page_size = "100";
 
 HttpRequest selection_request(const Selection& selection, TextMap parameters, std::string_view metadata_kind) {
   parameters["labelSelector"] = selection.labels.text();
@@ -96,9 +95,9 @@ Result<std::optional<Json>> Client::get_served(const Ref& ref) const {
   return std::optional<Json>(std::move(found));
 }
 
-Result<Page> Client::list_page(const Selection& selection, const std::string& next) const {
+Result<Page> Client::list_page(const Selection& selection, const std::string& next, std::size_t size) const {
   HttpRequest request =
-      selection_request(selection, {{"limit", page_size}, {"continue", next}}, "PartialObjectMetadataList");
+      selection_request(selection, {{"limit", std::to_string(size)}, {"continue", next}}, "PartialObjectMetadataList");
   request.deadline = options_.deadline;
   request.max_body = 400 * mebibyte;  // a full page of the largest objects
   TRY(Json list, exchange(std::move(request)).during("list " + selection.text()));

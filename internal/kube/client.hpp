@@ -21,6 +21,7 @@ inline constexpr const char* default_field_manager = "trimtab";
 inline constexpr const char* users_field_manager = "trimtab-cli";
 
 inline constexpr Duration watch_grace = 5s;
+inline constexpr std::size_t default_page_size = 100;
 
 /// What becomes of the objects that a deleted one owns. They are deleted in the background.
 enum class Dependents : std::uint8_t { Delete, Orphan };
@@ -73,7 +74,8 @@ class Client {
   Result<std::optional<Json>> get(const Ref& ref) const;
   /// As `get`, except that a resource or version that is not served is `NotServed`.
   Result<std::optional<Json>> get_served(const Ref& ref) const;
-  Result<Page> list_page(const Selection& selection, const std::string& next = "") const;
+  Result<Page> list_page(const Selection& selection, const std::string& next = "",
+                         std::size_t size = default_page_size) const;
   Result<std::vector<Json>> list(const Selection& selection) const;
   /// As `list`, with only one page in memory.
   Result<> for_each(const Selection& selection, const std::function<void(Json&)>& visit) const;

@@ -31,6 +31,12 @@ inline bool is_conflict(const Error& error) { return error.http_status == 409 &&
 /// The resource version is unusable, and only a new list can give one.
 inline bool is_expired(const Error& error) { return error.http_status == 410 || error.is(reasons::version_too_large); }
 
+/// etcd's own refusal comes as an internal error.
+inline bool is_too_large(const Error& error) {
+  return error.http_status == 413 || (error.http_status == 500 && (error.message.contains("request is too large") ||
+                                                                   error.message.contains("message larger than max")));
+}
+
 /// A permission or a CRD is missing, which only an administrator can mend.
 inline bool is_blocked(const Error& error) { return error.http_status == 403 || error.http_status == 404; }
 

@@ -23,6 +23,7 @@ namespace trimtab::runtime {
 
 namespace reasons {
 inline constexpr Reason not_leader{"NotLeader"};
+inline constexpr Reason status_too_large{"StatusTooLarge"};
 }  // namespace reasons
 
 inline constexpr Duration first_status_delay = 5s;
@@ -68,6 +69,10 @@ class Context {
 
   /// The objects of the selection that match `filter`, in the order of their keys. Many filters share one watch.
   Result<std::vector<Json>> list(const kube::Selection& selection, const kube::LabelSelector& filter = {});
+
+  /// As `list`, for objects that may be large. Past `max_bytes` of JSON it is `OutputTooLarge`, before more is parsed.
+  Result<std::vector<Json>> list_within(std::size_t max_bytes, const kube::Selection& selection,
+                                        const kube::LabelSelector& filter);
 
   /// How many objects `list` would give.
   Result<std::size_t> count(const kube::Selection& selection, const kube::LabelSelector& filter = {});

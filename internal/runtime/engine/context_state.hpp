@@ -29,7 +29,8 @@ struct Context::State final : Parent {
   /// Keeps the interest, and tells whether its informer can answer yet.
   Result<bool> depend_on(Informer::Interest interest);
   Result<std::optional<Json>> get(const kube::Selection& selection, const kube::Key& key, Json (*extractor)(Json));
-  Result<std::vector<CachedPtr>> matching(const kube::Selection& selection, const kube::LabelSelector& filter);
+  Result<std::vector<CachedPtr>> matching(const kube::Selection& selection, const kube::LabelSelector& filter,
+                                          std::optional<std::size_t> max_bytes = {});
 
   // In writes.cpp.
   Result<> require_current() override;

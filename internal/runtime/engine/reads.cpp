@@ -58,21 +58,34 @@ Result<std::optional<Json>> Context::State::get_live(const kube::Ref& ref) {
 }
 
 Result<std::vector<CachedPtr>> Context::State::matching(const kube::Selection& selection,
-                                                        const kube::LabelSelector& filter) {
+                                                        const kube::LabelSelector& filter,
+                                                        std::optional<std::size_t> max_bytes) {
+  constexpr std::size_t page_of_large_objects = 8;
   std::vector<CachedPtr> objects;
+  std::size_t bytes = 0;
+  const auto add = [&](CachedPtr cached) -> Result<> {
+    bytes += cached->packed.size();
+    objects.push_back(std::move(cached));
+    if (bytes <= max_bytes.value_or(bytes)) return {};
+    return terminal_error(trimtab::reasons::output_too_large, "there is too much of " + selection.text());
+  };
   for (const auto& informer : services.cache.watch(selection)) {
     TRY(const bool synced, depend_on(informer->follow(remembered, {}, filter)));
     if (synced) {
-      std::ranges::copy_if(informer->list(""), std::back_inserter(objects),
-                           [&](const CachedPtr& cached) { return filter.matches(cached->labels); });
+      for (const CachedPtr& cached : informer->list("")) {
+        if (filter.matches(cached->labels)) TRY_VOID(add(cached));
+      }
       continue;
     }
     kube::Selection narrowed = informer->selection();
     narrowed.labels.requirements.append_range(filter.requirements);
     Packer packer;
-    TRY_VOID(services.client.for_each(narrowed, [&](const Json& live) {
-      objects.push_back(std::make_shared<const Cached>(Cached::of(live, packer)));
-    }));
+    kube::Page page;
+    do {
+      TRY(page,
+          services.client.list_page(narrowed, page.next, max_bytes ? page_of_large_objects : kube::default_page_size));
+      for (const Json& live : page.items) TRY_VOID(add(std::make_shared<const Cached>(Cached::of(live, packer))));
+    } while (!page.next.empty());
   }
   return objects;
 }
@@ -95,6 +108,12 @@ Result<std::optional<Json>> Context::get_live(const kube::Ref& ref) { return sta
 
 Result<std::vector<Json>> Context::list(const kube::Selection& selection, const kube::LabelSelector& filter) {
   TRY(const auto objects, state_.matching(selection, filter));
+  return std::ranges::to<std::vector>(objects | std::views::transform(&Cached::json));
+}
+
+Result<std::vector<Json>> Context::list_within(std::size_t max_bytes, const kube::Selection& selection,
+                                               const kube::LabelSelector& filter) {
+  TRY(const auto objects, state_.matching(selection, filter, max_bytes));
   return std::ranges::to<std::vector>(objects | std::views::transform(&Cached::json));
 }
 

@@ -123,6 +123,17 @@ std::optional<Error> Reconciliation::conclude(const Result<Outcome>& result) {
   if (const Duration left = time_to_withhold_status(); result && left > 0ms) {
     state_.requeue_after(left);
   } else if (const Result<> written = write_status(); !written) {
+    if (kube::is_too_large(written.error()) && (result || !result.error().is(reasons::status_too_large))) {
+      // The stored status stands, with the cause in its conditions. What was to follow this one must not.
+      const std::size_t size = to_text(std::exchange(state_.status, at(state_.current, "status"))).size();
+      state_.events.clear();
+      state_.checkpointed = false;
+      return conclude(
+          terminal_error(reasons::status_too_large,
+                         fmt::format("a status of {} KiB does not fit beside the spec in what the API server stores; "
+                                     "make the object smaller, or change less of it at once",
+                                     size / kibibyte)));
+    }
     if (!state_.gone && !raced() && !is_interruption(written.error())) {
       log::error("status not stored",
                  {{"object", state_.self.text()}, {"error", state_.concealing(written.error().message)}});

@@ -50,7 +50,7 @@ struct Answers {
     for (std::size_t index = 0; index < inputs.size(); ++index) REQUIRE(!ask(index));
     renderer.start(metrics);
     EVENTUALLY(finished == inputs.size());
-    for (std::size_t index = 0; index < inputs.size(); ++index) outputs.push_back(ask(index).value());
+    for (std::size_t index = 0; index < inputs.size(); ++index) outputs.push_back(ask(index).value().output);
     renderer.stop();
     const std::string text = metrics.render();
     constexpr std::string_view series = "trimtab_platform_render_seconds_count ";

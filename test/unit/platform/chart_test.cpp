@@ -152,6 +152,21 @@ TEST_CASE_METHOD(PlayedRelease, "certificates are held when they must change, an
   CHECK(secret("one", "password") == password);
 }
 
+TEST_CASE_METHOD(PlayedRelease, "a second authority of the same name leaves the first alone") {
+  const auto with_ca = [](const char* name) {
+    return fmt::format(
+        "{{apiVersion: v1, kind: Secret, metadata: {{name: {}}}, data: {{ca: {{{{ (genCA \"ca\" 1).Cert | b64enc }}}} "
+        "}}}}",
+        name);
+  };
+  chart = chart_with({{"templates/a.yaml", with_ca("a")}});
+  REQUIRE(change(Json::object()).empty());
+  const std::string first = secret("a", "ca");
+  chart = chart_with({{"templates/renamed.yaml", with_ca("a")}, {"templates/b.yaml", with_ca("b")}});
+  REQUIRE(change(Json::object()).empty());
+  CHECK(secret("a", "ca") == first);
+}
+
 TEST_CASE_METHOD(PlayedRelease, "a password that is given, changed by hand or renamed is followed, copied or held") {
   const auto with = [](const std::string& database) {
     return yaml("{tls: {enabled: false}, database: {" + database + "}}");

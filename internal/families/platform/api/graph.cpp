@@ -325,6 +325,12 @@ Graph decode_graph(const Field& spec, const std::string& home) {
   return graph;
 }
 
+Error too_much_observed(const std::string& node_id) {
+  return terminal_error("ObservedTooLarge",
+                        fmt::format("with those of node {}, the observed objects take more than {} MiB; select fewer",
+                                    node_id, max_observed_bytes >> 20U));
+}
+
 void check_graph_size(const Field& spec) {
   const std::size_t size = to_text(spec.json()).size();
   if (size > max_graph_bytes)

@@ -16,6 +16,11 @@ namespace trimtab::platform {
 inline constexpr std::size_t max_nodes = 500;
 /// Of the objects that one node observes by selector.
 inline constexpr std::size_t max_selected = 500;
+/// Of all the objects of one graph's `Observe` nodes, as JSON.
+inline constexpr std::size_t max_observed_bytes = std::size_t{4} << 20U;
+/// Of instances within instances, below one outermost.
+inline constexpr int max_nested_levels = 10;
+inline constexpr std::size_t max_nested_instances = 10'000;
 /// etcd takes 1.5 MiB, and the graph's status needs the rest.
 inline constexpr std::size_t max_graph_bytes = std::size_t{1} << 20U;
 
@@ -109,6 +114,8 @@ struct Graph {
 /// From a graph's spec or a module's output, for namespace `home`. Refuses, by name, cycles, unknown and repeated ids,
 /// and two nodes for one object. `home` is empty for a cluster-scoped instance, whose objects name their namespaces.
 Graph decode_graph(const Field& spec, const std::string& home);
+
+Error too_much_observed(const std::string& node_id);
 
 /// Refuses a spec that is larger than a graph may be.
 void check_graph_size(const Field& spec);

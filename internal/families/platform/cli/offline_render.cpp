@@ -15,8 +15,6 @@
 namespace trimtab::platform {
 namespace {
 
-constexpr int max_nested_levels = 10;
-constexpr std::size_t max_nested_instances = 10'000;
 /// Each render may bring nodes into being that have objects to observe in turn.
 constexpr int max_observing_renders = 50;
 

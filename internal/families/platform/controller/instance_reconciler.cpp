@@ -11,6 +11,7 @@
 #include "families/platform/controller/live_values.hpp"
 #include "families/platform/controller/render_request.hpp"
 #include "families/platform/controller/revisions.hpp"
+#include "families/platform/plan/feedback.hpp"
 #include "families/platform/plan/versions.hpp"
 #include "families/platform/render/rendering.hpp"
 #include "kube/builtin.hpp"
@@ -86,8 +87,11 @@ Result<std::optional<Json>> render_graph(Context& context, Shared& shared, const
   const Json& instance = context.object();
   const Json trusted = is_graph_of(before, instance) ? before : Json();
   Json input = request.input;
+  Json seen;
   if (request.observes) {
-    TRY(input["observed"], observe_live(context, shared.settings, request.transform, trusted));
+    TRY(const Json observed, observe_live(context, shared.settings, request.transform, trusted));
+    input["observed"] = given_to_module(observed, request.reads, trusted);
+    seen = {{"editions", editions_of(observed)}, {"hashes", hashes_of(input["observed"])}};
   }
   const Renderer::Order order{
       .instance = kube::uid_of(instance),
@@ -95,22 +99,28 @@ Result<std::optional<Json>> render_graph(Context& context, Shared& shared, const
       .input = std::move(input),
       .finished = context.waker(),
       .more_to_come = context.backlog() > 0,
-      .has_failed = has_failed(instance)};
+      .has_failed = has_failed(instance),
+      .context = std::move(seen)};
   auto rendered = shared.renderer.render(order, [&] { return load_module(context, request); });
   if (!rendered) return std::nullopt;
-  if (!*rendered) return attributed(rendered->error(), request.transform.key.text());
+  if (!rendered->output) return attributed(rendered->output.error(), request.transform.key.text());
 
-  TRY(const auto expanded, expand_live(context, shared, request, trusted, **std::move(rendered)));
+  TRY(const auto expanded, expand_live(context, shared, request, trusted, *std::move(rendered->output)));
   if (!expanded) return std::nullopt;
   const Json& output = expanded->output;
   TRY(Graph graph, decode_output(output, context.self().key.ns));
   graph.charts = expanded->charts;
-  if (request.observes) complete_render(graph, trusted, at(order.input, "observed"));
+  if (request.observes) complete_render(graph, trusted, at(rendered->context, "editions"));
   show_violations(context, violations_json(graph.violations));
   TRY_VOID(require_compliance(graph.violations));
   if (request.observes) show_module_status(context, at(output, "status"));
   const auto key = [&] { return installation_key(context, shared.settings, IfAbsent::Create); };
   TRY(Json desired, build_graph(request, instance, output, graph, key, shared.settings.clock()));
+  TRY(Json nesting, place_in_nesting(context, kube::key_of(desired), graph.nodes));
+  if (!nesting.is_null()) desired["spec"]["nesting"] = std::move(nesting);
+  if (request.observes && at(desired, "spec", "renderHash") != at(trusted, "spec", "renderHash")) {
+    TRY(desired["spec"]["feedback"], follow_feedback(trusted, desired, at(rendered->context, "hashes")));
+  }
   return std::optional<Json>(std::move(desired));
 }
 
@@ -172,7 +182,8 @@ Result<Outcome> outcome_of_graph(Context& context, const Json& graph) {
       ready.is(paused_reason))
     return progressing(context);
   context.status()["phase"] = text_at(status, "phase");
-  if (text_at(status, "phase") == "Failed") return terminal_error(ready.reason, ready.message);
+  if (text_at(status, "phase") == "Failed" || ready.is(runtime::reasons::status_too_large))
+    return terminal_error(ready.reason, ready.message);
   return Outcome::of(status);
 }
 

@@ -21,7 +21,7 @@ Result<Json> observe_live(runtime::Context& context, const Settings& settings, c
   };
   const auto list = [&](const kube::Ref& place, const kube::LabelSelector& labels) -> Result<std::vector<Json>> {
     TRY_VOID(permit(place));
-    return context.list({place.resource, place.key.ns}, labels);
+    return context.list_within(max_observed_bytes, {place.resource, place.key.ns}, labels);
   };
   const auto checksum_key = [&] { return installation_key(context, settings, IfAbsent::Create); };
   return observe(graph, context.discovery(), Observer{get, list, checksum_key});

@@ -61,6 +61,7 @@ Result<RenderRequest> render_request(const Json& transform, const Json& crd, con
   request.stored = *std::move(stored);
   TRY(Module outline, revision_outline(request.stored));
   request.observes = outline.observes;
+  request.reads = std::move(outline.reads);
   request.charts = outline.snapshot.charts;
   // An edited `cueRef` must not reach an instance before the revision that it leads to does.
   const bool lags = request.is_staged() || text_at(resolved, "sourceHash") != hash_of(request.transform.source);

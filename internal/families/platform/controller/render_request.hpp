@@ -13,6 +13,7 @@ struct RenderRequest {
   Json stored;           ///< Its ConfigMap; null if that is gone.
   bool pinned = false;
   bool observes = false;
+  Json reads;       ///< As the module has them.
   Charts charts;    ///< Without their files.
   Strings lacking;  ///< The fields that the instance sets, and that only the Transform's newer revision has.
   Json input;       ///< Without live values, so that they alone cause no write.

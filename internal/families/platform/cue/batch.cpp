@@ -82,7 +82,7 @@ constexpr const char* open_parts = R"cue(
 /// The `output` that `body` gives for each input.
 Result<std::vector<Rendered>> export_outputs(const BatchQuery& query, const char* body) {
   TRY(const Evaluated exported, query.ask("export", body));
-  if (!exported.report.empty()) return blame(query, body, exported.report);
+  if (!exported.report.empty()) return blame(query, body, exported.report, /*is_of_export=*/true);
   TRY(Json list, query.answers(exported));
   std::vector<Rendered> results;
   for (Json& each : list) results.push_back({Rendered::Standing::Final, std::move(each["output"])});
@@ -140,8 +140,8 @@ Result<> explain_nodes(const BatchQuery& query, const std::map<std::size_t, Open
                        std::vector<Rendered>& results) {
   std::map<std::size_t, std::vector<std::size_t>> indexes;
   for (const auto& [input, node] : by_input) indexes[input] = {node.index};
-  TRY(Evaluated exported,
-      query.ask("export", for_items_of_input(indexes) + " {trimtabRender.output.nodes[trimtabItem]}"));
+  const std::string body = for_items_of_input(indexes) + " {trimtabRender.output.nodes[trimtabItem]}";
+  TRY(Evaluated exported, query.ask("export", body));
   if (exported.report.empty()) exported.report.push_back({.message = "it is not concrete"});
   const bool any_named = std::ranges::any_of(exported.report, [](const auto& each) { return each.input.has_value(); });
   for (const auto& [input, node] : by_input) {
@@ -154,7 +154,9 @@ Result<> explain_nodes(const BatchQuery& query, const std::map<std::size_t, Open
       results[input] = {own ? Rendered::Standing::Final : Rendered::Standing::Unexplained, error};
     }
   }
-  return {};
+  return explain_singly(query, body, results, [&](std::size_t input, const CueReport& own) {
+    return module_error(by_input.at(input).id, own);
+  });
 }
 
 /// Whether the node refers to `observed`, or depends on a node that has no object yet.
@@ -214,7 +216,7 @@ Result<std::vector<Rendered>> render_partially(const BatchQuery& query) {
   if (!held_back) return results;
 
   TRY(const Evaluated open, query.ask("eval", open_parts));
-  if (!open.report.empty()) return blame(query, whole_output, open.report);
+  if (!open.report.empty()) return blame(query, whole_output, open.report, /*is_of_export=*/false);
   std::string_view printed = open.output;
   std::map<std::size_t, OpenNode> doubtful;
   for (std::size_t input = 0; input < query.size(); ++input) {

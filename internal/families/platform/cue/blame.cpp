@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "families/platform/api/defaults.hpp"
 #include "families/platform/cue/plain_words.hpp"
@@ -82,7 +83,22 @@ Error module_error(const std::string& node, CueReport report) {
   return terminal_error(cue_error, fmt::format("node {}: {}", truncate(node, 200), report_text(report)));
 }
 
-Result<std::vector<Rendered>> blame(const BatchQuery& query, std::string_view body, const CueReport& report) {
+Result<> explain_singly(const BatchQuery& query, std::string_view body, std::vector<Rendered>& results,
+                        const std::function<Error(std::size_t, const CueReport&)>& explain) {
+  std::vector<std::size_t> inputs;
+  for (std::size_t input = 0; input < results.size(); ++input) {
+    if (results[input].standing == Rendered::Standing::Unexplained) inputs.push_back(input);
+  }
+  if (inputs.empty()) return {};
+  TRY(const auto reports, query.errors_of_each(inputs, body));
+  for (const auto& [input, report] : std::views::zip(inputs, reports.value_or(std::vector<CueReport>()))) {
+    if (!report.empty()) results[input] = {Rendered::Standing::Final, explain(input, report)};
+  }
+  return {};
+}
+
+Result<std::vector<Rendered>> blame(const BatchQuery& query, std::string_view body, const CueReport& report,
+                                    bool is_of_export) {
   TRY(const Json findings, examine(query, body, report));
   const auto finding = [&](std::size_t input) { return findings.is_null() ? Json() : findings[input]; };
   const bool alone = query.size() == 1;
@@ -93,10 +109,6 @@ Result<std::vector<Rendered>> blame(const BatchQuery& query, std::string_view bo
   Evaluated specs;
   if (!bad_specs.empty()) {
     TRY(specs, query.ask("export", for_items_of_input(bad_specs) + " {spec: trimtabSpec}"));
-  }
-  for (CueProblem& problem : specs.report) {
-    constexpr std::string_view scaffold = "trimtabSpec";
-    if (problem.path.starts_with(scaffold)) problem.path.replace(0, scaffold.size(), "spec");
   }
 
   const auto is_pinned = [](const CueProblem& problem) { return problem.input.has_value(); };
@@ -115,6 +127,10 @@ Result<std::vector<Rendered>> blame(const BatchQuery& query, std::string_view bo
       results[input] = {Rendered::Standing::Unexplained, module_error("", report)};
     }
   }
+  const auto explain = [&](std::size_t input, const CueReport& own) {
+    return error_in_render(query.module(), query.input(input), own, finding(input));
+  };
+  if (is_of_export) TRY_VOID(explain_singly(query, body, results, explain));
   const auto is_untried = [](const Rendered& each) { return each.standing == Rendered::Standing::Untried; };
   if (std::ranges::all_of(results, is_untried)) return module_error("", report);
   return results;

@@ -3,6 +3,7 @@
 #include "families/platform/cue/attributes.hpp"
 #include "families/platform/cue/cue.hpp"
 #include "families/platform/cue/language.hpp"
+#include "families/platform/cue/reads.hpp"
 #include "families/platform/cue/schema.hpp"
 
 namespace trimtab::platform {
@@ -66,6 +67,7 @@ Result<Module> inspect_module(const Cue::Workspace& workspace, Snapshot snapshot
                 .definition = defines("#Input") ? "#Input" : "#Spec",
                 .observes = true_at(declared, "observes"),
                 .instance_fields = strings_of(at(declared, "takes"))};
+  if (module.observes) module.reads = reads_of(module.snapshot.files);
   TRY_VOID(write_marked_files(workspace, module.snapshot));
   TRY(ExtractedSchema spec, read_schema(workspace, module.definition, SchemaUse::Spec));
   module.schema = std::move(spec.schema);

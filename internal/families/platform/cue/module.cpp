@@ -16,7 +16,7 @@ TextMap outline_data(const Module& module) {
   TextMap data{{"definition", module.definition}, {"schema.json", to_text(module.schema)}};
   data["schemaVersion"] = std::to_string(schema_version);
   if (!module.status_schema.is_null()) data["status.json"] = to_text(module.status_schema);
-  if (module.observes) data["observes"] = "true";
+  if (module.observes) data.insert({{"observes", "true"}, {"reads.json", to_text(module.reads)}});
   if (!module.instance_fields.empty()) data["instance"] = join(module.instance_fields, ",");
   if (!module.warnings.empty()) data["warnings"] = join(module.warnings, "\n");
   Json charts;
@@ -39,6 +39,7 @@ Result<Module> read_outline(const Json& data) {
   if (data.contains("status.json")) {
     TRY(module.status_schema, parse_json(text_at(data, "status.json")));
   }
+  module.reads = parse_json(text_at(data, "reads.json")).value_or(true);
   if (data.contains("charts.json")) {
     TRY(const Json charts, parse_json(text_at(data, "charts.json")));
     for (const auto& [name, chart] : charts.items())

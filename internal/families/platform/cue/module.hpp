@@ -21,6 +21,7 @@ struct Module {
   bool observes = false;    ///< It declares `#Render.observed`.
   Strings instance_fields;  ///< Those of "labels", "annotations" and "uid" that it declares in `#Render.instance`.
   Strings warnings;
+  Json reads = true;  ///< Of `observed`, as `reads_of` gives them.
 };
 
 /// All but the files, as entries of a ConfigMap's data.

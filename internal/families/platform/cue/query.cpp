@@ -84,6 +84,15 @@ std::string inputs_text(const Module& module, const std::vector<Json>& inputs) {
   return text + "]\n";
 }
 
+/// The names that a query has added mean nothing to a module's author.
+void drop_scaffold(CueProblem& problem) {
+  Strings steps = split(problem.path, '.');
+  if (!steps.empty() && steps.front() == "trimtabSpec") steps.front() = "spec";
+  if (steps.size() > 1 && steps.front() == "_trimtabInputs") steps.erase(steps.begin(), steps.begin() + 2);
+  if (!steps.empty() && steps.front().starts_with("trimtab")) steps.erase(steps.begin());
+  problem.path = join(steps, ".");
+}
+
 }  // namespace
 
 Result<BatchQuery> BatchQuery::open(Cue& cue, const Module& module, const std::vector<Json>& inputs,
@@ -95,7 +104,7 @@ Result<BatchQuery> BatchQuery::open(Cue& cue, const Module& module, const std::v
   return BatchQuery(std::move(workspace), module, inputs, "trimtab" + sha256_hex(text).substr(0, 32));
 }
 
-Result<Evaluated> BatchQuery::ask(const char* verb, std::string_view body) const {
+std::string BatchQuery::expression(std::string_view body, std::string_view filter) const {
   // The `let`s stand within the element, so that the path of an error in them has the input's index. cue refuses one
   // that is not used.
   std::string element(body);
@@ -111,14 +120,36 @@ Result<Evaluated> BatchQuery::ask(const char* verb, std::string_view body) const
                                          module_->instance_fields.empty() ? "" : ", instance: trimtabInput.instance");
   bind("trimtabRender", render);
   bind("trimtabSpare", render);
-  const std::string expression =
-      fmt::format("{{{0}: [for trimtabIndex, trimtabInput in _trimtabInputs {{{1}}}]}}.{0}", list_, element);
-  TRY(Evaluated evaluated, workspace_.evaluate({verb, ".", "-e", expression}, list_));
-  for (CueProblem& problem : evaluated.report) {
-    constexpr std::string_view scaffold = "trimtabRender.";
-    if (problem.path.starts_with(scaffold)) problem.path.erase(0, scaffold.size());
-  }
+  return fmt::format("{{{0}: [for trimtabIndex, trimtabInput in _trimtabInputs {1} {{{2}}}]}}.{0}", list_, filter,
+                     element);
+}
+
+Result<Evaluated> BatchQuery::ask(const char* verb, std::string_view body) const {
+  TRY(Evaluated evaluated, workspace_.evaluate({verb, ".", "-e", expression(body)}, list_));
+  std::ranges::for_each(evaluated.report, drop_scaffold);
   return evaluated;
+}
+
+Result<std::optional<std::vector<CueReport>>> BatchQuery::errors_of_each(const std::vector<std::size_t>& inputs,
+                                                                         std::string_view body) const {
+  // Unlike an export, this goes on after an expression that fails. One that always does closes each input's errors.
+  const std::string end = list_ + "End";
+  Strings arguments{"eval", "--concrete", "--out", "json", "."};
+  for (const std::size_t input : inputs)
+    arguments.append_range(Strings{"-e", expression(body, fmt::format("if trimtabIndex == {}", input)), "-e",
+                                   fmt::format("{{{}: 1 & 2}}", end)});
+  TRY(Evaluated evaluated, workspace_.evaluate(std::move(arguments), list_));
+  std::vector<CueReport> reports(1);
+  for (CueProblem& problem : evaluated.report) {
+    if (problem.path == end) {
+      reports.emplace_back();
+      continue;
+    }
+    drop_scaffold(problem);
+    reports.back().push_back(std::move(problem));
+  }
+  reports.pop_back();
+  return reports.size() == inputs.size() ? std::optional(std::move(reports)) : std::nullopt;
 }
 
 Result<Json> BatchQuery::answers(const Evaluated& exported) const {

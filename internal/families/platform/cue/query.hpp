@@ -24,12 +24,18 @@ class BatchQuery {
 
   /// `verb` is "export" or "eval".
   Result<Evaluated> ask(const char* verb, std::string_view body) const;
+  /// The errors of an export for each of those inputs alone, in one run. Nothing if they cannot be told apart.
+  Result<std::optional<std::vector<CueReport>>> errors_of_each(const std::vector<std::size_t>& inputs,
+                                                               std::string_view body) const;
   /// What an export has printed, as a list with an element for each input.
   Result<Json> answers(const Evaluated& exported) const;
 
  private:
   BatchQuery(Cue::Workspace workspace, const Module& module, const std::vector<Json>& inputs, std::string list)
       : workspace_(std::move(workspace)), module_(&module), inputs_(&inputs), list_(std::move(list)) {}
+
+  /// `filter` is a clause that picks the inputs.
+  std::string expression(std::string_view body, std::string_view filter = "") const;
 
   Cue::Workspace workspace_;
   const Module* module_;

@@ -177,6 +177,7 @@ class Comparison {
     } else if (is_bare && stand_in.starts_with(certificate_stand_in)) {
       value.nature = Certificate;
       value.family = stand_in.substr(certificate_stand_in.size(), 16);
+      value.recipe = recipe_of(stand_in.substr(certificate_stand_in.size() + 16));
       value.rotation = rotation_;
     } else if (is_bare && stand_in.starts_with(hash_stand_in)) {
       value.nature = stand_in.ends_with('1') ? Opaque : Following;

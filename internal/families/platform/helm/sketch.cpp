@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/hash.hpp"
 #include "base/system.hpp"
 
 namespace trimtab::platform {
@@ -19,8 +20,9 @@ constexpr const char* definitions = R"tpl(
 {{- define "trimtab.hash" }}QQQQhash{{ toJson . | sha256sum | trunc 51 }}{{ regexMatch "(?i)qqqq|7777|UVFR" (toJson .) | ternary 1 0 }}{{ end }}
 {{- define "trimtab.htpasswd" }}{{ first . }}:{{ include "trimtab.hash" . }}{{ end }}
 {{- define "trimtab.key" }}
-  {{- $own := toJson . | sha256sum }}
-  {{- regexFind "QQQQcert[0-9a-f]{16}" (toJson .) | default (print "QQQQcert" (trunc 16 $own)) }}{{ trunc 35 $own }}0
+  {{- $family := "QQQQcert[0-9a-f]{16}" }}
+  {{- regexFind $family (toJson .) | default (toJson . | sha256sum | trunc 16 | print "QQQQcert") }}
+  {{- regexReplaceAll $family (rest . | toJson) "" | sha256sum | trunc 35 }}0
 {{- end }}
 {{- define "trimtab.certificate" }}
   {{- $key := include "trimtab.key" . }}
@@ -36,6 +38,8 @@ struct Rewrite {
   std::string_view replacement;
   std::string_view then;
 };
+/// Its first item tells the place of the call, since two authorities may be made with the same arguments.
+constexpr std::string_view list_with_site = "list ";
 using Rewrites = std::vector<Rewrite>;
 
 const Rewrites& of_chance() {
@@ -52,13 +56,13 @@ const Rewrites& of_chance() {
                                  {"bcrypt", "list", "include `trimtab.hash`"},
                                  {"encryptAES", "list", "include `trimtab.hash`"},
                                  {"htpasswd", "list", "include `trimtab.htpasswd`"},
-                                 {"genPrivateKey", "list", "include `trimtab.key`"},
-                                 {"genCA", "list", certificate},
-                                 {"genCAWithKey", "list", certificate},
-                                 {"genSelfSignedCert", "list", certificate},
-                                 {"genSelfSignedCertWithKey", "list", certificate},
-                                 {"genSignedCert", "list", certificate},
-                                 {"genSignedCertWithKey", "list", certificate},
+                                 {"genPrivateKey", list_with_site, "include `trimtab.key`"},
+                                 {"genCA", list_with_site, certificate},
+                                 {"genCAWithKey", list_with_site, certificate},
+                                 {"genSelfSignedCert", list_with_site, certificate},
+                                 {"genSelfSignedCertWithKey", list_with_site, certificate},
+                                 {"genSignedCert", list_with_site, certificate},
+                                 {"genSignedCertWithKey", list_with_site, certificate},
                                  {"buildCustomCert", "list", "include `trimtab.given` | fromJson"}};
   return rewrites;
 }
@@ -70,7 +74,8 @@ const Rewrites of_time{{"now", "(toDate `2006-01-02T15:04:05` `2011-11-11T11:11:
 /// Passes over the actions of a Go template. Line numbers stay as they are.
 class Rewriter {
  public:
-  Rewriter(std::string_view text, const Rewrites& rewrites) : rest_(text), rewrites_(rewrites) {}
+  Rewriter(std::string_view text, const Rewrites& rewrites, std::string_view path)
+      : rest_(text), rewrites_(rewrites), path_(path) {}
 
   std::string run() && {
     while (!rest_.empty()) {
@@ -115,6 +120,8 @@ class Rewriter {
         const std::string_view name = word.substr(0, word.find('.'));
         if (const auto rewrite = std::ranges::find(rewrites_, name, &Rewrite::function); rewrite != rewrites_.end()) {
           result_ += rewrite->replacement;
+          if (rewrite->replacement == list_with_site)
+            result_ += fmt::format("`{}.{}`", sha256_hex(path_).substr(0, 8), ++sites_);
           rest_.remove_prefix(name.size());
           if (!rewrite->then.empty()) owed.back() = rewrite->then;
           copy(word.size() - name.size());
@@ -133,10 +140,14 @@ class Rewriter {
 
   std::string_view rest_;
   const Rewrites& rewrites_;
+  std::string_view path_;
+  int sites_ = 0;
   std::string result_;
 };
 
-std::string rewritten(std::string_view text, const Rewrites& rewrites) { return Rewriter(text, rewrites).run(); }
+std::string rewritten(std::string_view text, const Rewrites& rewrites, std::string_view path = "") {
+  return Rewriter(text, rewrites, path).run();
+}
 
 }  // namespace
 
@@ -146,7 +157,7 @@ TextMap sketch_of(const TextMap& files) {
   TextMap changed;
   for (const auto& [path, content] : files) {
     if (path.ends_with(".md") || content.contains('\0')) continue;
-    std::string text = rewritten(content, of_chance());
+    std::string text = rewritten(content, of_chance(), path);
     if (is_template(path)) text = rewritten(text, of_time);
     if (text != content) changed[path] = std::move(text);
   }

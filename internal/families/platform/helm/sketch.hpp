@@ -23,7 +23,7 @@ bool is_template(const std::string& path);
 // What a sketch has in place of chance. The first is a pattern, in which base64 begins as that of a stand-in does.
 inline constexpr const char* stand_in_pattern = "QQQQ(?:cert|hash)[0-9a-f]{52}|UVFR[A-Za-z0-9+/]*=*|[Qq]{4,}|7{4,}";
 inline constexpr std::string_view random_characters = "Qq7";
-/// It is followed by 16 digits that tell the family.
+/// It is followed by 16 digits that tell the family, and then by the recipe.
 inline constexpr std::string_view certificate_stand_in = "QQQQcert";
 /// It ends in 1 if what is hashed is itself made up.
 inline constexpr std::string_view hash_stand_in = "QQQQhash";

@@ -57,17 +57,29 @@ void Renderer::stop() {
   waiting_.clear();
 }
 
-std::optional<Result<Json>> Renderer::render(const Order& order, const std::function<Result<Module>()>& load) {
+std::optional<Renderer::Answer> Renderer::render(const Order& order, const std::function<Result<Module>()>& load) {
   const std::string input = to_text(order.input);
   const auto job = std::make_shared<Job>(order.revision, PackedText(), order.finished);
+  job->basis = std::hash<Json>()({at(order.input, "metadata"), at(order.input, "spec"), at(order.input, "instance")});
+  const auto fill = [&](Job& open) {
+    open.input = input_packer_.pack(input);
+    open.context = input_packer_.pack(to_text(order.context));
+  };
+  const auto output_of = [](const Result<PackedText>& answer) { return answer ? unpacked(*answer) : answer.error(); };
+  std::optional<Answer> earlier;
   std::unique_lock lock(mutex_);
-  if (const Result<> staffed = staff(); !staffed) return Result<Json>(staffed.error());
+  if (const Result<> staffed = staff(); !staffed) return Answer{staffed.error()};
   if (const auto known = jobs_.find(order.instance); known != jobs_.end()) {
-    const Job& last = *known->second;
-    if (last.revision == order.revision && last.input.text() == input) {
+    Job& last = *known->second;
+    const bool is_same = last.revision == order.revision && last.input.text() == input;
+    if (is_same || (last.revision == order.revision && last.basis == job->basis)) {
+      if (!last.is_started) fill(last);
       if (!last.answer) return std::nullopt;
-      if (clock_() < last.expires) return *last.answer ? unpacked(**last.answer) : last.answer->error();
-      job->retries = last.retries;
+      const bool was_given = std::exchange(last.is_given, true);
+      const PackedText context = std::exchange(last.context, {});
+      if (is_same && clock_() < last.expires) return Answer{output_of(*last.answer), order.context};
+      if (!is_same && !was_given) earlier.emplace(output_of(*last.answer), unpacked(context).value_or(Json()));
+      if (is_same) job->retries = last.retries;
     }
   }
   std::erase_if(modules_, [](const auto& entry) { return entry.second.expired(); });
@@ -75,23 +87,28 @@ std::optional<Result<Json>> Renderer::render(const Order& order, const std::func
   if (!module) {
     lock.unlock();
     auto loaded = load();
-    if (!loaded) return Result<Json>(loaded.error());
+    if (!loaded) return Answer{loaded.error()};
     module = std::make_shared<const Module>(*std::move(loaded));
     lock.lock();
     modules_[order.revision] = module;
   }
-  job->input = input_packer_.pack(input);
+  fill(*job);
+  enqueue(order, job, std::move(module), input.size());
+  return earlier;
+}
+
+void Renderer::enqueue(const Order& order, const std::shared_ptr<Job>& job, std::shared_ptr<const Module> module,
+                       std::size_t bytes) {
   jobs_[order.instance] = job;
   if (job->retries.failures > 0) {
     try_again({order.revision, std::move(module)}, {&job, 1}, Lane::Slow);
   } else {
     Batch& batch = open_batch(order, std::move(module));
     batch.jobs.push_back(job);
-    batch.bytes += input.size();
+    batch.bytes += bytes;
     if (is_full(batch)) batch.due = std::min(batch.due, now());
   }
   changed_.notify_all();
-  return std::nullopt;
 }
 
 void Renderer::forget(const std::string& instance) {
@@ -187,6 +204,7 @@ void Renderer::run(const Batch& batch, runtime::Metrics& metrics, const std::sto
   for (const auto& wanted : batch.jobs) {
     if (auto job = wanted.lock(); job && !job->answer) jobs.push_back(std::move(job));
   }
+  for (const auto& job : jobs) job->is_started = true;
   lock.unlock();
 
   Result<std::vector<Rendered>> results = Error{trimtab::reasons::cancelled, "it has not had its turn"};

@@ -22,12 +22,18 @@ namespace trimtab::platform {
 class Renderer {
  public:
   struct Order {
-    std::string instance;  ///< Its UID. A new order replaces the instance's last.
+    std::string instance;  ///< Its UID.
     std::string revision;
     Json input;
     std::function<void()> finished;
     bool more_to_come = false;  ///< It may wait a moment, to share a batch with them.
     bool has_failed = false;    ///< With this input, perhaps under an earlier leader.
+    Json context;               ///< What else is true of the moment of this input.
+  };
+
+  struct Answer {
+    Result<Json> output;
+    Json context;  ///< Of the order whose input it is for.
   };
 
   /// cue holds a whole batch in memory, and with these it renders faster than an API server stores the results.
@@ -43,7 +49,10 @@ class Renderer {
 
   /// The output, or nothing until `finished` has been called. `load` is called only if the module is not at hand.
   /// The answer is kept until `forget`; a failure that is not terminal, only until its `retry_after`.
-  std::optional<Result<Json>> render(const Order& order, const std::function<Result<Module>()>& load);
+  ///
+  /// A new order replaces the instance's last, unless they differ only in `observed`. Then the last is finished and its
+  /// answer is given once, so that live values which never rest cannot keep an instance from being rendered.
+  std::optional<Answer> render(const Order& order, const std::function<Result<Module>()>& load);
   void forget(const std::string& instance);
 
  private:
@@ -57,6 +66,10 @@ class Renderer {
     std::optional<Result<PackedText>> answer;
     Instant expires = Instant::max();
     Backoff retries{1min, 16min};
+    std::size_t basis = 0;  ///< A hash of the input without `observed`.
+    PackedText context;     ///< Until it is answered.
+    bool is_started = false;
+    bool is_given = false;
   };
   using Jobs = std::vector<std::shared_ptr<Job>>;
 
@@ -76,6 +89,8 @@ class Renderer {
     bool also_split = false;  ///< Its halves are tried too, so its failure needs nothing done.
   };
 
+  void enqueue(const Order& order, const std::shared_ptr<Job>& job, std::shared_ptr<const Module> module,
+               std::size_t bytes);
   /// Starts the threads that are missing.
   Result<> staff();
   /// The batch that takes the next order of that revision.

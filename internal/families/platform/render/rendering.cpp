@@ -9,6 +9,7 @@
 #include "families/platform/api/locate.hpp"
 #include "families/platform/api/names.hpp"
 #include "families/platform/api/runs.hpp"
+#include "families/platform/cue/reads.hpp"
 #include "families/platform/render/lint.hpp"
 #include "kube/object.hpp"
 #include "kube/status.hpp"
@@ -111,9 +112,9 @@ Result<Json> observe_node(const Json& graph, const Json& node, kube::Discovery& 
   return as_observed(*std::move(live), observer);
 }
 
-void keep_undecided(Graph& rendered, const Json& stored_graph, const Json& observed) {
+void keep_undecided(Graph& rendered, const Json& stored_graph, const Json& editions) {
   const auto unseen =
-      std::ranges::find_if(rendered.nodes, [&](const Node& node) { return !observed.contains(node.id); });
+      std::ranges::find_if(rendered.nodes, [&](const Node& node) { return !editions.contains(node.id); });
   if (unseen == rendered.nodes.end()) return;
   const std::string awaited = "observed." + unseen->id;
   std::set<std::string> ids;
@@ -124,11 +125,11 @@ void keep_undecided(Graph& rendered, const Json& stored_graph, const Json& obser
   }
 }
 
-void date_expressions(Graph& rendered, const Json& observed) {
+void date_expressions(Graph& rendered, const Json& editions) {
   for (Node& node : rendered.nodes) {
-    if (node.only_reads() || !observed.contains(node.id)) continue;
+    if (node.only_reads() || !editions.contains(node.id)) continue;
     for (ReadyWhen& check : node.ready_when) {
-      if (check.holds || check.failed) check.judged_on = edition_of(at(observed, node.id));
+      if (check.holds || check.failed) check.judged_on = text_at(editions, node.id);
     }
   }
 }
@@ -156,9 +157,12 @@ Json instance_input(const Json& instance) {
 
 Result<Json> observe(const Json& graph, kube::Discovery& discovery, const Observer& observer) {
   Json observed = Json::object();
-  for (const Json& node : at(graph, "spec", "nodes")) {
+  for (std::size_t read = 0; const Json& node : at(graph, "spec", "nodes")) {
     auto live = observe_node(graph, node, discovery, observer);
+    if (!live && live.error().is(trimtab::reasons::output_too_large)) return too_much_observed(text_at(node, "id"));
     if (!live && !is_unreadable(live.error())) return live.error();
+    if (live && text_at(node, "applyPolicy", "mode") == "Observe") read += to_text(*live).size();
+    if (read > max_observed_bytes) return too_much_observed(text_at(node, "id"));
     if (live && live->is_null()) live = finished_run(graph, node);
     if (live && !live->is_null()) observed[text_at(node, "id")] = *std::move(live);
   }
@@ -198,14 +202,32 @@ Result<Graph> decode_output(const Json& output, const std::string& home) {
   return graph;
 }
 
-void complete_render(Graph& rendered, const Json& stored_graph, const Json& observed) {
+Json given_to_module(const Json& observed, const Json& reads, const Json& stored_graph) {
+  Json given = parts_read(observed, reads);
+  // A wait for a hidden field is told from a mistake by whether the node's dependencies have their objects.
+  for (const Json& node : at(stored_graph, "spec", "nodes")) {
+    for (const std::string& id :
+         text_at(node, "waitingFor").starts_with('_') ? strings_of(at(node, "dependsOn")) : Strings()) {
+      if (observed.contains(id)) given.emplace(id, Json::object());
+    }
+  }
+  return given;
+}
+
+Json editions_of(const Json& observed) {
+  Json editions = Json::object();
+  for (const auto& [id, live] : observed.items()) editions[id] = edition_of(live);
+  return editions;
+}
+
+void complete_render(Graph& rendered, const Json& stored_graph, const Json& editions) {
   keep_order_warnings(rendered, at(stored_graph, "spec", "violations"));
   // It matters only after a restore, and is not worth a write to clear before.
   rendered.incomplete =
-      std::ranges::any_of(rendered.nodes, [&](const Node& node) { return !observed.contains(node.id); }) ||
+      std::ranges::any_of(rendered.nodes, [&](const Node& node) { return !editions.contains(node.id); }) ||
       (true_at(stored_graph, "spec", "provisional") && !true_at(stored_graph, "status", "restored"));
-  keep_undecided(rendered, stored_graph, observed);
-  date_expressions(rendered, observed);
+  keep_undecided(rendered, stored_graph, editions);
+  date_expressions(rendered, editions);
 }
 
 }  // namespace trimtab::platform

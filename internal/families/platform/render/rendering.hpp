@@ -33,7 +33,7 @@ struct Observer {
 };
 
 /// The live object of each node of a stored graph that has one, by id, without what a module must not see.
-/// One that may not be read counts as absent: its node reports that.
+/// One that may not be read counts as absent: its node reports that. Fails past `max_observed_bytes`.
 Result<Json> observe(const Json& graph, kube::Discovery& discovery, const Observer& observer);
 
 /// What a module would see of a node if `objects` were all that there is; null for nothing. For a render without a
@@ -45,11 +45,17 @@ Result<Json> observe_among(const Node& node, const std::vector<Json>& objects);
 /// severity Error is given whatever else is wrong, since that is what to tell.
 Result<Graph> decode_output(const Json& output, const std::string& home);
 
+/// What a render is given of the observed objects: the parts that the module reads.
+Json given_to_module(const Json& observed, const Json& reads, const Json& stored_graph);
+
+/// The `edition_of` each observed object, by node id.
+Json editions_of(const Json& observed);
+
 /// Completes the render of a module that observes, by what it has seen and by the stored graph:
 /// - While a node has no live object, the module may have left out others for want of it. Those stay, as waiting, so
 ///   that they are not pruned.
 /// - An `Expression` that holds records which edition of its object it has judged.
 /// - The warning about a missing `dependsOn` stays after the node has stopped waiting.
-void complete_render(Graph& rendered, const Json& stored_graph, const Json& observed);
+void complete_render(Graph& rendered, const Json& stored_graph, const Json& editions);
 
 }  // namespace trimtab::platform

@@ -356,7 +356,9 @@ class Execution {
       objects.push_back(*std::move(live));
     } else {
       TRY(const auto selector, kube::LabelSelector::from_json(node.selector));
-      TRY(objects, context_.list({ref.resource, ref.key.ns}, selector));
+      auto selected = context_.list_within(max_observed_bytes, {ref.resource, ref.key.ns}, selector);
+      if (!selected && selected.error().is(trimtab::reasons::output_too_large)) return too_much_observed(node.id);
+      TRY(objects, std::move(selected));
       if (objects.size() > max_selected)
         return invalid(fmt::format("its selector matches more than {} objects; narrow it", max_selected));
     }

@@ -57,7 +57,48 @@ Result<Lineage> lineage_of(Context& context, const Json& graph) {
   return lineage;
 }
 
+Json nesting_of(const Json& graph) { return at(graph, "spec", "nesting"); }
+constexpr runtime::View nesting_view{nesting_of};
+
+std::optional<runtime::Index::Entry> file_by_outermost(const Json& graph) {
+  const Json& nesting = at(graph, "spec", "nesting");
+  if (nesting.is_null() || !at(graph, "spec").contains("sourceRef")) return std::nullopt;
+  return runtime::Index::Entry{text_at(nesting, "outermost"), to_text(at(nesting, "instances"))};
+}
+constexpr runtime::Index graphs_by_outermost{file_by_outermost};
+
 }  // namespace
+
+Result<Json> place_in_nesting(Context& context, const kube::Key& graph, const std::vector<Node>& nodes) {
+  std::size_t instances = 0;
+  for (const Node& node : nodes) {
+    if (!node.waiting_for.empty() || node.only_reads() || context.kinds().of(node.object).built_in) continue;
+    const auto ref = locate(context.discovery(), node.object);
+    TRY(const bool nested, ref ? is_instance_kind(context, ref->resource) : false);
+    if (nested) ++instances;
+  }
+  if (instances == 0) return Json();
+
+  Json around;
+  const Strings owner = split(kube::annotation_of(context.object(), runtime::owner_annotation), '/');
+  if (owner.size() == 3 && owner[0] == graphs.kind + "." + graphs.group) {
+    TRY(const auto outer, context.get(graphs, {owner[1], owner[2]}, nesting_view));
+    if (outer && kube::uid_of(*outer) == kube::label_of(context.object(), runtime::owner_uid_label))
+      around = nesting_of(*outer);
+  }
+  const std::string outermost = around.is_null() ? kube::uid_of(context.object()) : text_at(around, "outermost");
+  const std::int64_t level = integer_at(around, "level") + 1;
+  if (level > max_nested_levels)
+    return terminal_error("NestedTooDeep", fmt::format("instances would nest more than {} deep", max_nested_levels));
+  std::size_t total = instances;
+  TRY(const auto relatives, context.lookup({graphs}, graphs_by_outermost, outermost));
+  for (const runtime::Indexed& each : relatives)
+    total += each.key == graph ? 0 : static_cast<std::size_t>(parse_integer(each.rank).value_or(0));
+  if (total > max_nested_instances)
+    return terminal_error("NestedTooWide",
+                          fmt::format("more than {} instances would be nested in one", max_nested_instances));
+  return Json{{"outermost", outermost}, {"level", level}, {"instances", instances}};
+}
 
 Result<bool> is_instance_kind(Context& context, const kube::Resource& resource) {
   if (context.kinds().of(resource).built_in) return false;

@@ -21,6 +21,10 @@ Result<std::optional<Entry>> given_up_by_relative(runtime::Context& context, con
 /// The graph around this one that now has a node for that object, if any has.
 Result<std::optional<Json>> outer_graph_wanting(runtime::Context& context, const kube::Ref& ref);
 
+/// `spec.nesting` for an instance's graph with those nodes; null if none is an instance. Fails past the limits of depth
+/// and of number.
+Result<Json> place_in_nesting(runtime::Context& context, const kube::Key& graph, const std::vector<Node>& nodes);
+
 /// The instance's own consent and, if it is nested, that on which the graph around it is deleting it.
 Result<Consent> consent_to_deletion(runtime::Context& context, const kube::Ref& ref, const Json& instance);
 
