@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(trimtab VERSION 0.2.0 LANGUAGES CXX)
+project(trimtab VERSION 0.3.0 LANGUAGES CXX)
 
 set(TRIMTAB_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 option(TRIMTAB_TESTS "Build the tests" ON)

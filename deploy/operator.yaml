@@ -770,7 +770,7 @@ spec:
         app.kubernetes.io/component: operator
         app.kubernetes.io/instance: trimtab
         app.kubernetes.io/name: trimtab
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
     spec:
       serviceAccountName: trimtab
       enableServiceLinks: false
@@ -803,7 +803,7 @@ spec:
               app.kubernetes.io/component: operator
       containers:
         - name: trimtab
-          image: "trimtab:0.2.0"
+          image: "trimtab:0.3.0"
           imagePullPolicy: IfNotPresent
           args:
             - run
@@ -825,7 +825,7 @@ spec:
             - "--resource-prefix=openshift.io"
           env:
             - name: TRIMTAB_IMAGE
-              value: "trimtab:0.2.0"
+              value: "trimtab:0.3.0"
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: probes, containerPort: 8081}
