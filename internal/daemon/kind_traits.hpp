@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -58,6 +59,21 @@ struct Prerequisite {
 
 using Check = std::function<std::vector<Symptom>(const Case&)>;
 
+/// Something that a release does differently.
+struct Change {
+  const char* reason;
+  const char* effect;  ///< The same for every object that it affects.
+  const char* step;    ///< What a user who does not want that effect does.
+};
+
+/// That a change affects an object.
+struct Impact {
+  Change change;
+  std::string detail;  ///< Which part of the object, if not all of it.
+};
+
+using UpgradeCheck = std::function<std::vector<Impact>(const Case&)>;
+
 /// For a kind whose objects each generate a CRD, which they own.
 struct Generator {
   /// The name of that CRD; empty while there is none.
@@ -106,6 +122,8 @@ struct KindTraits {
   std::string check_only_switch;
   /// Called for each object.
   Check check;
+  /// By release. Each is called for each object whose operator is still of an earlier one.
+  std::map<std::string, UpgradeCheck> upgrades;
   /// For an object that has failed, or is late to be ready or to go. They come before the general ones.
   std::function<std::vector<Fix>(const Case&)> remedies;
   std::optional<Generator> generator;

@@ -46,7 +46,8 @@ Profile own_profile(const kube::Client& client, const Families& families, const 
                   .groups = strings_of(at(identity, "groups")),
                   .webhook_address = settings.webhook.enabled() ? settings.webhook.address : "",
                   .webhook_configuration = settings.webhook.configuration,
-                  .outside_certificate = !settings.webhook.certificate_folder.empty()};
+                  .outside_certificate = !settings.webhook.certificate_folder.empty(),
+                  .version = version()};
   for (const Family& family : families) {
     for (const Flag& flag : family.flags) {
       if (auto* const* on = std::get_if<bool*>(&flag.target); on != nullptr && **on)

@@ -1,13 +1,28 @@
 #include "daemon/profile.hpp"
 
+#include <charconv>
+
 #include "kube/object.hpp"
 
 namespace trimtab::daemon {
 namespace {
 
 constexpr const char* profile_annotation = "trimtab.dev/profile";
+/// The last release that did not write its version.
+constexpr const char* unnamed_version = "0.2.0";
+
+std::vector<int> numbers_of(std::string_view version) {
+  std::vector<int> numbers;
+  for (const std::string& part : split(version, '.'))
+    std::from_chars(part.data(), part.data() + part.size(), numbers.emplace_back());
+  return numbers;
+}
 
 }  // namespace
+
+bool Profile::predates(std::string_view release) const {
+  return version.contains('.') && numbers_of(version) < numbers_of(release);
+}
 
 TextMap Profile::annotations() const {
   Json stored;
@@ -19,6 +34,7 @@ TextMap Profile::annotations() const {
   stored["webhookAddress"] = webhook_address;
   stored["webhookConfiguration"] = webhook_configuration;
   stored["outsideCertificate"] = outside_certificate;
+  stored["version"] = version;
   return {{profile_annotation, to_text(stored)}};
 }
 
@@ -32,7 +48,8 @@ std::optional<Profile> Profile::of(const Json& lease) {
                  .groups = strings_of(at(stored, "groups")),
                  .webhook_address = text_at(stored, "webhookAddress"),
                  .webhook_configuration = text_at(stored, "webhookConfiguration"),
-                 .outside_certificate = true_at(stored, "outsideCertificate")};
+                 .outside_certificate = true_at(stored, "outsideCertificate"),
+                 .version = stored.contains("version") ? text_at(stored, "version") : unnamed_version};
 }
 
 }  // namespace trimtab::daemon

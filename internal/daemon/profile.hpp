@@ -18,7 +18,10 @@ struct Profile {
   std::string webhook_address;  ///< Empty if the webhook is off.
   std::string webhook_configuration;
   bool outside_certificate = false;
+  std::string version;  ///< Empty if it is not known.
 
+  /// Whether it is known to be of an earlier release than that one.
+  bool predates(std::string_view release) const;
   TextMap annotations() const;
   /// Nothing for a Lease that is not trimtab's, or that an earlier version has written.
   static std::optional<Profile> of(const Json& lease);

@@ -15,6 +15,28 @@ bool takes_its_time(const Json& task) {
          (last_step && wall_clock() - *last_step < longest_step);
 }
 
+std::vector<daemon::Impact> task_in_0_3(const daemon::Case& each) {
+  constexpr daemon::Change gap{"RestartLeavesGap",
+                               "a task no longer evicts where the workload's own maxUnavailable is 0",
+                               "Let it finish first, or set spec.acceptGap after the upgrade"};
+  constexpr daemon::Change changed_template{"RestartChangesTemplate",
+                                            "a task no longer brings a pod back from a changed template",
+                                            "Let it finish first, or set spec.acceptTemplateChange after the upgrade"};
+  Problems problems;
+  const Task task = decode_task(Field(each.object, problems));
+  const Json* target =
+      is_finished(at(each.object, "status")) || !problems.errors.empty() ? nullptr : each.read(task.target);
+  std::vector<daemon::Impact> impacts;
+  if (target == nullptr || target->is_null()) return impacts;
+  if (Workload::of(task.target.resource, *target).max_unavailable == 0) impacts.push_back({gap, task.target.text()});
+  const Json& status = at(*target, "status");
+  if (text_at(*target, "spec", "updateStrategy", "type") == "OnDelete" &&
+      integer_at(status, "updatedReplicas") + integer_at(status, "updatedNumberScheduled") <
+          integer_at(status, "replicas") + integer_at(status, "currentNumberScheduled"))
+    impacts.push_back({changed_template, task.target.text()});
+  return impacts;
+}
+
 }  // namespace
 
 std::vector<daemon::KindTraits> kind_traits() {
@@ -22,7 +44,8 @@ std::vector<daemon::KindTraits> kind_traits() {
            .takes_its_time = takes_its_time,
            .runs_once = true,
            .probe_spec = "{kind: RestartPod, target: {nodeRef: {name: trimtab-doctor}}, "
-                         "restartPod: {podUID: 00000000-0000-0000-0000-000000000000}}"}};
+                         "restartPod: {podUID: 00000000-0000-0000-0000-000000000000}}",
+           .upgrades = {{"0.3.0", task_in_0_3}}}};
 }
 
 }  // namespace trimtab::nodetask

@@ -8,6 +8,7 @@
 #include "families/platform/plan/inventory.hpp"
 #include "families/platform/plan/rollout.hpp"
 #include "families/platform/plan/versions.hpp"
+#include "families/platform/upgrade.hpp"
 #include "kube/builtin.hpp"
 #include "kube/names.hpp"
 
@@ -144,6 +145,7 @@ std::vector<daemon::KindTraits> kind_traits() {
        .takes_its_time =
            [](const Json& transform) { return runtime::Outcome::of(at(transform, "status")).is(reasons::rolling_out); },
        .check = check_transform_object,
+       .upgrades = {{"0.3.0", transform_in_0_3}},
        .remedies = transform_remedies,
        .generator = daemon::Generator{.crd = generated_crd_name,
                                       .descendants = managed_resource_names,
@@ -162,6 +164,7 @@ std::vector<daemon::KindTraits> kind_traits() {
        .inventory = inventory_refs,
        .probe_spec = "{nodes: []}",
        .check = check_graph_object,
+       .upgrades = {{"0.3.0", graph_in_0_3}},
        .remedies = held_deletion_remedies}};
 }
 

@@ -2,6 +2,7 @@
 
 #include "families/spawner/api/kinds.hpp"
 #include "families/spawner/api/restore.hpp"
+#include "families/spawner/upgrade.hpp"
 
 namespace trimtab::spawner {
 namespace {
@@ -33,9 +34,18 @@ bool runs_or_queues(const Json& task) {
 }  // namespace
 
 std::vector<daemon::KindTraits> kind_traits() {
-  return {{.resource = task_spawners, .check = check_suspended, .remedies = make_missing_referent},
-          {.resource = tasks, .takes_its_time = runs_or_queues, .runs_once = true, .remedies = make_missing_referent},
-          {.resource = agent_configs, .probe_spec = "{}"}};
+  return {{.resource = task_spawners,
+           .check = check_suspended,
+           .upgrades = {{"0.3.0", spawner_in_0_3}},
+           .remedies = make_missing_referent},
+          {.resource = tasks,
+           .takes_its_time = runs_or_queues,
+           .runs_once = true,
+           .upgrades = {{"0.3.0", task_in_0_3}},
+           .remedies = make_missing_referent},
+          {.resource = task_budgets, .upgrades = {{"0.3.0", budget_in_0_3}}},
+          {.resource = workspaces, .upgrades = {{"0.3.0", workspace_in_0_3}}},
+          {.resource = agent_configs, .probe_spec = "{}", .upgrades = {{"0.3.0", agent_config_in_0_3}}}};
 }
 
 }  // namespace trimtab::spawner

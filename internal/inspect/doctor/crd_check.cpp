@@ -8,6 +8,9 @@ namespace {
 
 const kube::Resource endpoint_slices{"discovery.k8s.io", "v1", "EndpointSlice", "endpointslices"};
 
+constexpr daemon::Change new_crds{"NewCRDs", "the new release needs these CRDs, which helm upgrade installs",
+                                  "Without Helm, apply trimtab manifests before you start it"};
+
 std::string install_crds(const Shell& shell, const std::string& family) {
   return shell.trimtab({"manifests", "--crds", "--controllers", family}) + " | " +
          shell.kubectl({"apply", "--server-side", "--force-conflicts", "-f", "-"});
@@ -84,6 +87,10 @@ void check_crds(Examination& exam, const Patient& patient) {
     }
     std::erase_if(unserved, [&](const std::string& name) { return !exam.kinds.all().contains(name); });
     if (unserved.empty()) continue;
+    if (patient.installation.awaits_upgrade()) {
+      for (const std::string& name : unserved) report_impact(exam, "CustomResourceDefinition " + name, {new_crds});
+      continue;
+    }
     report_missing_crds(exam, patient.installation, family, {unserved.begin(), unserved.end()},
                         {{"Install them", install_crds(exam.shell, family)}});
   }

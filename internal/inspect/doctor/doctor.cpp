@@ -57,6 +57,7 @@ class Doctor {
       check_watched(exam_, exam_.report.ns);
     if (named_ || !resource_) check_orphans(exam_, places_, examined_, named_ ? &*named_ : nullptr);
     check_objects(exam_);
+    check_upgrade(exam_);
     return exam_.reader.contact();
   }
 

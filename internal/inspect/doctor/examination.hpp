@@ -81,6 +81,12 @@ const Json* read_namespace(Examination& exam, const std::string& name);
 Finding* check_namespace(Examination& exam, const std::string& name, bool may_be_missing = false);
 void check_objects(Examination& exam);
 
+// upgrade_check.cpp
+/// Adds an object to the one warning that there is about a change.
+Finding& report_impact(Examination& exam, const std::string& object, const daemon::Impact& impact);
+/// Lists what the upgrade to this program's release will affect.
+void check_upgrade(Examination& exam);
+
 // orphan_check.cpp
 /// Among the children in `places` of these families and, if it is given, of an earlier object with the name of `only`.
 void check_orphans(Examination& exam, const std::set<kube::Selection>& places, const Strings& families,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "daemon/command_line.hpp"
 #include "daemon/operator.hpp"
 #include "kube/builtin.hpp"
 
@@ -72,7 +73,8 @@ daemon::Profile profile_of_deployment(const Json& deployment, const Strings& all
                           .webhook_address = value_of(arguments, "--webhook-bind-address", "0"),
                           .webhook_configuration = value_of(arguments, "--webhook-configuration",
                                                             admission::WebhookSettings().configuration),
-                          .outside_certificate = !value_of(arguments, "--webhook-cert-dir", "").empty()};
+                          .outside_certificate = !value_of(arguments, "--webhook-cert-dir", "").empty(),
+                          .version = kube::label_of(at(deployment, "spec", "template"), "app.kubernetes.io/version")};
   if (profile.families.empty()) profile.families = all_families;
   if (profile.webhook_address == "0") profile.webhook_address.clear();
   for (const std::string& argument : arguments) {
@@ -142,6 +144,8 @@ kube::Ref Installation::ref() const {
   if (deployment != nullptr) return {kube::builtin::deployments, kube::key_of(*deployment)};
   return {kube::builtin::leases, key};
 }
+
+bool Installation::awaits_upgrade() const { return profile && profile->predates(daemon::version()); }
 
 bool Installation::runs(const std::string& family) const {
   return profile && std::ranges::contains(profile->families, family);

@@ -25,6 +25,8 @@ struct Installation {
   std::map<std::string, Finding*> blocked_by;  ///< For each family that is.
 
   kube::Ref ref() const;
+  /// It is of an earlier release than this program, and so may lack rights, CRDs and webhook rules that this declares.
+  bool awaits_upgrade() const;
   bool runs(const std::string& family) const;
   bool watches(const std::string& ns) const;
   /// The value of a flag of `run`, as its Deployment has it; "true" for a switch that is on.

@@ -114,13 +114,28 @@ Strings rights_text(const Rights& rights) {
   return lines;
 }
 
-Finding& report_lack(Examination& exam, const std::string& object, std::string cause, const Rights& rights, Fix fix) {
-  Finding& finding = exam.report.add(
-      {Topic::Permissions, "PermissionMissing", object, std::move(cause), {std::move(fix)}, rights_text(rights)});
+void note_refusals(Examination& exam, const Rights& rights, Finding& finding) {
   for (const Right& right : rights)
     exam.symptoms.emplace_back(Strings{"is forbidden", fmt::format("{} resource \"{}\"", right.verb, right.resource)},
                                &finding);
+}
+
+Finding& report_lack(Examination& exam, const std::string& object, std::string cause, const Rights& rights, Fix fix) {
+  Finding& finding = exam.report.add(
+      {Topic::Permissions, "PermissionMissing", object, std::move(cause), {std::move(fix)}, rights_text(rights)});
+  note_refusals(exam, rights, finding);
   return finding;
+}
+
+/// An earlier release may do without them. If an object has failed for lack of one, that makes it a problem.
+void report_new_rights(Examination& exam, const std::string& object, const Rights& rights, Fix fix) {
+  constexpr daemon::Change new_rights{"NewRights",
+                                      "the new release needs these rights, and helm upgrade grants its own",
+                                      "Without Helm, and for a Transform, grant them before you start it"};
+  Finding& finding = report_impact(exam, object, {new_rights, join(rights_text(rights), "; ")});
+  fix.description = "For " + object;
+  finding.fixes.push_back(std::move(fix));
+  note_refusals(exam, rights, finding);
 }
 
 /// `kubectl auth reconcile` only adds, so it suits a role that Helm or the plain manifests have filled with more.
@@ -181,9 +196,14 @@ Result<> review_installation(Examination& exam, const Patient& patient) {
   if (all.empty()) return {};
 
   const auto account = installation.account();
-  Finding& finding = report_lack(exam, account ? "ServiceAccount " + account->text() : "User " + profile.user,
-                                 "the operator's account lacks permissions that trimtab declares", all,
-                                 grant_declared(exam, patient, profile.switches, own, !for_webhook.empty()));
+  const std::string user = account ? "ServiceAccount " + account->text() : "User " + profile.user;
+  const Fix grant = grant_declared(exam, patient, profile.switches, own, !for_webhook.empty());
+  if (installation.awaits_upgrade() && installation.running == true) {
+    report_new_rights(exam, user, all, grant);
+    return {};
+  }
+  Finding& finding =
+      report_lack(exam, user, "the operator's account lacks permissions that trimtab declares", all, grant);
   for (const std::string& family : blocked) installation.blocked_by.try_emplace(family, &finding);
   exam.symptoms.emplace_back(Strings{"attempting to grant RBAC permissions not currently held", profile.user},
                              &finding);
@@ -204,6 +224,10 @@ Result<> review_generator(Examination& exam, const Node& node, const Installatio
   }
   if (lacking.empty()) return {};
   const daemon::Case each = case_of(exam, node);
+  if (installation.awaits_upgrade() && !each.ready.is(generator.lacks_rights)) {
+    report_new_rights(exam, each.ref.text(), lacking, generator.grant(each));
+    return {};
+  }
   Finding& finding = report_lack(exam, each.ref.text(), "the operator's account lacks what serving it needs", lacking,
                                  generator.grant(each));
   exam.blocked_kinds[generator.crd(object)] = &finding;

@@ -9,7 +9,7 @@
 namespace trimtab::inspect {
 namespace {
 
-constexpr std::array topic_names{"operator", "permissions", "webhook", "namespace", "generation", "objects"};
+constexpr std::array topic_names{"operator", "permissions", "webhook", "namespace", "generation", "objects", "upgrade"};
 constexpr std::size_t max_shown_text = 2000;
 
 Strings first_few(Strings lines, std::size_t most) {
@@ -33,8 +33,11 @@ std::string finding_text(const Json& finding, bool coloured) {
   if (coloured) label = fmt::format("\x1b[1;{}m{}\x1b[0m", is_problem ? 31 : 33, label);
   std::string text = shown_line(label + " ", text_at(finding, "reason") + ": " + text_at(finding, "object"));
   text += shown_line("  ", text_at(finding, "cause"));
-  for (const std::string& detail : first_few(strings_of(at(finding, "details")), 8)) text += shown_line("  - ", detail);
-  if (const Strings affected = strings_of(at(finding, "affects")); !affected.empty())
+  // An upgrade's details name each object that it affects, and the user has to go through them all.
+  const bool lists_all = text_at(finding, "check") == topic_names.at(static_cast<std::size_t>(Topic::Upgrade));
+  const Strings details = strings_of(at(finding, "details"));
+  for (const std::string& detail : lists_all ? details : first_few(details, 8)) text += shown_line("  - ", detail);
+  if (const Strings affected = strings_of(at(finding, "affects")); !affected.empty() && !lists_all)
     text += shown_line("  It affects ", join(first_few(affected, 4), ", "));
   for (const Json& fix : at(finding, "fixes"))
     text += shown_line("  ", text_at(fix, "description") + ":") + "    " + printable(text_at(fix, "command")) + "\n";

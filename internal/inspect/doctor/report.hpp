@@ -12,7 +12,7 @@
 namespace trimtab::inspect {
 
 /// In the order of the report, so that a cause comes before what may follow from it.
-enum class Topic : std::uint8_t { Operator, Permissions, Webhook, Namespace, Generation, Objects };
+enum class Topic : std::uint8_t { Operator, Permissions, Webhook, Namespace, Generation, Objects, Upgrade };
 
 using daemon::Fix;
 using daemon::Shell;

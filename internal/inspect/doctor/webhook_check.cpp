@@ -107,6 +107,7 @@ void compare_entries(Examination& exam, const Patient& patient, const Json& stor
   const kube::Ref ref = configuration_of(patient.installation);
   const Json& entries = at(stored, "webhooks");
   const Json declared = admission::webhook_configuration("", daemon::checks_of(patient.declarations), {});
+  const bool has_own_rules = patient.installation.awaits_upgrade();
   Strings absent;
   Strings loose;
   Json tightening = Json::array();
@@ -114,7 +115,7 @@ void compare_entries(Examination& exam, const Patient& patient, const Json& stor
     const std::string name = text_at(wanted, "name");
     const auto entry = std::ranges::find(entries, name, [](const Json& each) { return text_at(each, "name"); });
     if (entry == entries.end()) {
-      absent.push_back(name + " is missing");
+      if (!has_own_rules) absent.push_back(name + " is missing");
       continue;
     }
     const auto tighten = [&](const char* field, const Json& value, const std::string& flaw) {
@@ -125,7 +126,7 @@ void compare_entries(Examination& exam, const Patient& patient, const Json& stor
     };
     if (text_at(*entry, "failurePolicy") != "Fail")
       tighten("failurePolicy", at(wanted, "failurePolicy"), "lets writes through when it cannot be reached");
-    if (at(*entry, "rules") != at(wanted, "rules"))
+    if (!has_own_rules && at(*entry, "rules") != at(wanted, "rules"))
       tighten("rules", at(wanted, "rules"), "has other rules than trimtab declares");
     if (!at(*entry, "objectSelector").empty() && at(*entry, "objectSelector") != at(wanted, "objectSelector"))
       tighten("objectSelector", at(wanted, "objectSelector"), "selects only some objects");

@@ -53,7 +53,11 @@ Kinds::Kinds(const daemon::Declarations& declarations, const Catalog& catalog) :
   for (const auto& [family, declaration] : declarations) {
     const auto add = [&](const kube::Resource& resource, bool reconciled) -> Kind& {
       const auto traits = std::ranges::find(declaration.traits, resource, &daemon::KindTraits::resource);
-      const Kind kind{traits != declaration.traits.end() ? *traits : daemon::KindTraits{resource}, family, reconciled};
+      Kind kind{traits != declaration.traits.end() ? *traits : daemon::KindTraits{resource}, family, reconciled};
+      // The CRD of an earlier release may lack the version that this one reads.
+      if (const auto served = catalog.matches(resource.full_name());
+          !served.empty() && !std::ranges::contains(served, resource.version, &kube::Resource::version))
+        kind.resource.version = served.front().version;
       return kinds_.try_emplace(resource.full_name(), kind).first->second;
     };
     for (const runtime::Controller& controller : declaration.controllers) {
