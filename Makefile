@@ -12,6 +12,9 @@ export PATH := $(TOOLCHAIN)/env/bin:$(PATH)
 export CCACHE_DIR ?= $(TOOLCHAIN)/ccache
 export CCACHE_SLOPPINESS := pch_defines,time_macros
 
+# The commits of the releases that `make test-upgrade` starts from, the oldest first.
+RELEASES := b8572f9 f43085b
+
 CMAKE_release := -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON
 CMAKE_debug := -DCMAKE_BUILD_TYPE=Debug
 CMAKE_asan := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_UNITY_BUILD=ON -DTRIMTAB_SANITIZE=address,undefined
@@ -45,8 +48,9 @@ test-vm: configure ## Boot real guests with the limactl on PATH, as a user other
 	@cmake --build $(BUILD) -j $(JOBS) --target vm_tests
 	@test/vm/run.sh $(BUILD)
 
-test-upgrade: build ## Upgrade a cluster in mid-life from the last release, built from git or given as PREVIOUS=path/to/trimtab
-	@JOBS=$(JOBS) test/upgrade/run.sh $(BUILD) $(PREVIOUS)
+test-upgrade: build ## Upgrade a cluster in mid-life from each release, built from git; RELEASE picks one, and PREVIOUS is its program
+	@for release in $(or $(RELEASE),$(if $(PREVIOUS),$(lastword $(RELEASES)),$(RELEASES))); do \
+	  RELEASE=$$release JOBS=$(JOBS) test/upgrade/run.sh $(BUILD) $(PREVIOUS) || exit; done
 
 faults: configure ## Replay each family's life with each fault at each point; FAMILIES, ONLY, SAMPLE, SEED and CASE pick some
 	@cmake --build $(BUILD) -j $(JOBS) --target faults

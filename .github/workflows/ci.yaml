@@ -17,6 +17,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0 # make test-upgrade builds the last release
       - name: Run .ci/run, as root because make e2e builds images
         run: |
           sudo git config --system --add safe.directory "$PWD"

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# run.sh BUILD [PREVIOUS]: installs the last release's chart on a local control plane, fills it with every kind in
+# run.sh BUILD [PREVIOUS]: installs an earlier release's chart on a local control plane, fills it with every kind in
 # mid-life, upgrades to this checkout's chart and BUILD/trimtab, and checks that nothing is lost, made again or restarted.
-# PREVIOUS is that release's program. Without it, it is built from git, once. RELEASE names an earlier release.
+# PREVIOUS is that release's program. Without it, it is built from git, once. RELEASE is its commit.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-release=${RELEASE:-f43085b}
+release=$RELEASE
 build=$(readlink -f "$1")
 old=$build/release-$release
 dir=$build/upgrade
@@ -19,8 +19,8 @@ get_release() {
   git archive "$release" | tar -x -C "$old/source"
   previous=$(readlink -m "${1:-$old/build/trimtab}")
   [[ $# -gt 0 || -x $previous ]] && return
-  step "building $release"
-  cmake -S "$old/source" -B "$old/build" -G Ninja --log-level WARNING -DCMAKE_BUILD_TYPE=Debug -DCMAKE_UNITY_BUILD=ON \
+  step "building $release, with no optimisation and no debug information"
+  cmake -S "$old/source" -B "$old/build" -G Ninja --log-level WARNING -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON \
     -DTRIMTAB_TESTS=OFF -DCMAKE_PREFIX_PATH="$(readlink -f .toolchain)/env" -DCMAKE_LINKER_TYPE=MOLD \
     -DCMAKE_CXX_COMPILER="$(uname -m)-conda-linux-gnu-g++" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache >/dev/null
   cmake --build "$old/build" -j "${JOBS:-$(nproc)}" --target trimtab >"$old/build.log" || fail "$(tail -n 30 "$old/build.log")"
@@ -77,9 +77,21 @@ is_idle() {
 
 reason() { k get "$1" -o 'jsonpath={.status.conditions[?(@.type=="Ready")].reason}'; }
 notes() { k get configmaps note-{a,b,c} -o 'jsonpath={.items[*].data.says}'; }
-module() { sed -n '1,/^---$/p' test/upgrade/before.yaml | sed "$1" | k apply -f - >/dev/null; }
+transform() { sed -n '1,/^---$/p' test/upgrade/before.yaml | sed "s/^metadata: {name: note}/metadata: {name: $1, namespace: $NS}/; ${2:-}"; }
+module() { transform "$@" | k apply -f - >/dev/null; }
+instance() { k apply -f - <<<"{apiVersion: upgrade.example.com/v1alpha1, kind: $1, metadata: {name: $2}, spec: {${3:-}}}"; }
+memo() { k get configmap memo -o 'jsonpath={.data.says}'; }
 
-written=webservices,notes,taskspawners,tasks,nodetasks,limavms,sriovnetworks,sriovibnetworks,ovsnetworks
+# finds PROBLEM...: succeeds if the new doctor reports exactly those problems, which are in order. Its report is kept.
+finds() {
+  "$build/trimtab" doctor >"$dir/doctor" || [[ $? == 1 ]] || return
+  cat "$dir/doctor"
+  prints "$(printf '%s\n' "$@")" sort <(sed -n 's/^PROBLEM //p' "$dir/doctor")
+}
+# warns REASON PATTERN: succeeds if that report lists such a line under that change.
+warns() { sed -n "/^WARNING $1: the upgrade to /,/^\$/p" "$dir/doctor" | grep -q -- "^  - $2" || fail "doctor lacks $*"$'\n'"$(<"$dir/doctor")"; }
+
+written=webservices,notes,memos,taskspawners,tasks,nodetasks,limavms,sriovnetworks,sriovibnetworks,ovsnetworks
 [[ $release == b8572f9 ]] || written+=,backends
 reconciled=$written,transforms,resourcegraphs,apps
 
@@ -96,7 +108,12 @@ snapshot() {
   grep -cE '^(create|delete)$' "$dir/lima/_script/calls"
 }
 
-revisions() { kubectl -n "$SYSTEM" get configmaps -o "jsonpath={range .items[*]}{.metadata.name} {.metadata.uid}{'\n'}{end}"; }
+# The digest is that of the files. A revision of b8572f9 is stored anew, since its schema is derived again and it is immutable.
+revisions() {
+  local kept='{.metadata.name} {.data.digest}'
+  [[ $release == b8572f9 ]] || kept+=' {.metadata.uid}'
+  kubectl -n "$SYSTEM" get configmaps -o "jsonpath={range .items[*]}$kept{'\n'}{end}"
+}
 
 # missing BEFORE AFTER: fails with the lines that only the first file has.
 missing() { ! grep -vxFf "$2" "$1" >&2; }
@@ -128,28 +145,28 @@ helm install trimtab "$old/source/charts/trimtab" --namespace "$SYSTEM" --create
 start_operators "$previous"
 
 step "filling it with every kind, in mid-life"
-sed -n '1,/^---$/p' test/upgrade/before.yaml | sed 's/^metadata: {name: note}/metadata: {name: note, namespace: default}/' |
-  "$previous" rbac -f - | kubectl apply -f - >/dev/null
+for name in note memo; do transform $name | "$previous" rbac -f - | kubectl apply -f - >/dev/null; done
 for transform in "$old"/source/config/samples/*-backend-transform.yaml; do
   [[ ! -f $transform ]] || "$previous" rbac -f "$transform" | kubectl apply -f - >/dev/null
 done
 eventually k apply -f test/upgrade/before.yaml -f "$old/source/config/samples"
-for name in a b c; do
-  echo "{apiVersion: upgrade.example.com/v1alpha1, kind: Note, metadata: {name: note-$name}, spec: {}}" >"$dir/note.yaml"
-  eventually k apply -f "$dir/note.yaml"
-done
-ready notes/note-{a,b,c} webservice/hello limavm/builder nodetask/restart-ledger-0 taskspawner/weekly-digest transform/note
-"$previous" rbac -f test/upgrade/data.yaml | kubectl apply -f - >/dev/null
-store() { k apply -f - <<<"{apiVersion: upgrade.example.com/v1alpha1, kind: Store, metadata: {name: orders}, spec: {old: $1}}"; }
-if [[ $release != b8572f9 ]]; then
+eventually kubectl apply -f test/upgrade/elsewhere.yaml
+module memo
+for name in a b c; do eventually instance Note note-$name; done
+eventually instance Memo memo
+ready notes/note-{a,b,c} memo/memo transform/memo webservice/hello limavm/builder nodetask/restart-ledger-0 taskspawner/weekly-digest transform/note
+if [[ $release != b8572f9 ]]; then # which holds no deletion
+  "$previous" rbac -f test/upgrade/data.yaml | kubectl apply -f - >/dev/null
   written+=,stores reconciled+=,stores
   k apply -f test/upgrade/data.yaml >/dev/null
-  eventually store true
+  eventually instance Store orders "old: true"
   ready store/orders
-  store false >/dev/null
+  instance Store orders "old: false" >/dev/null
   eventually prints DeletionHeld reason store/orders
 fi
-module 's/first/second/; s|// readyWhen|readyWhen: [{type: "ConditionMatch", conditionType: "Never"}]|'
+module memo 's/word: string | \*"hello"/word: int | *7/'
+eventually prints BreakingChange reason transform/memo
+module note 's/first/second/; s|// readyWhen|readyWhen: [{type: "ConditionMatch", conditionType: "Never"}]|'
 eventually prints RolloutHalted reason transform/note
 eventually prints "hello, second hello, first hello, first" notes
 eventually prints Running reason task/running
@@ -160,6 +177,23 @@ eventually is_idle
 snapshot >"$dir/before"
 revisions >"$dir/revisions"
 metric_names >"$dir/metrics"
+
+step "the new doctor lists what the upgrade affects, and no problem but those that were staged"
+staged=("BreakingChange: Transform default/memo" "RolloutHalted: Transform default/note")
+if [[ $release == b8572f9 ]]; then
+  eventually finds # that release does not tell a failure from a wait
+  warns NewCRDs "CustomResourceDefinition taskbudgets.kelos.dev"
+else
+  eventually finds "${staged[@]}"
+  warns NowGuarded "Store default/orders: PersistentVolumeClaim default/data, PersistentVolumeClaim default/old, "
+  warns NowGuarded "Store default/orders: .*, Secret default/login$"
+fi
+warns NewRights "ServiceAccount $SYSTEM/trimtab: "
+warns TaskDeadline "Task default/waiting"
+warns TaskDeadline "TaskSpawner default/weekly-digest"
+warns NetworkAuthorNeedsRights "SriovNetwork $SYSTEM/lent: it writes in the namespace default"
+warns AppAuthorNeedsRights "App app: it writes in the namespace default"
+cp "$dir/doctor" "$dir/doctor-before"
 
 step "upgrading the chart, with the release's own values, and then the program"
 helm upgrade trimtab charts/trimtab --namespace "$SYSTEM" --reuse-values >/dev/null
@@ -172,6 +206,7 @@ is_unchanged() { is_idle && snapshot | diff "$dir/before" -; }
 has_booted_again() { (($(<"$dir/lima/builder/disk") > 1)); } # a guest stops with its operator, and its disk counts boots
 eventually has_booted_again
 eventually prints RolloutHalted reason transform/note
+eventually prints BreakingChange reason transform/memo
 eventually is_unchanged
 missing "$dir/revisions" <(revisions) || fail "those revisions are gone"
 
@@ -190,7 +225,11 @@ if [[ $release != b8572f9 ]]; then
 fi
 
 step "what was under way goes on"
-module 's/first/third/'
+prints "hello, first" memo
+digest=$(k get transform memo -o 'jsonpath={.status.conditions[?(@.type=="Ready")].message}' | grep -oP 'accept-revision=\Ksha256:[0-9a-f]+')
+k annotate transform memo "trimtab.dev/accept-revision=$digest" >/dev/null
+eventually prints "7, first" memo
+module note 's/first/third/'
 eventually prints "hello, third hello, third hello, third" notes
 k patch "$(k get pods --selector kelos.dev/task=running -o name)" --subresource status --type merge \
   --patch '{"status": {"phase": "Succeeded"}}' >/dev/null
@@ -198,11 +237,16 @@ eventually prints Succeeded k get task running -o 'jsonpath={.status.phase}'
 eventually prints Running reason task/waiting
 ready transform/note
 
+step "doctor finds no problem, and nothing left to upgrade"
+eventually finds
+! grep 'the upgrade to' "$dir/doctor" || fail "doctor still awaits the upgrade"
+
 step "every metric of $release is still there"
 has_metrics() { missing "$dir/metrics" <(metric_names); }
 eventually has_metrics
 
 step "what $release made is cleaned up"
+kubectl -n "$SYSTEM" delete sriovnetwork lent --timeout 120s >/dev/null
 kubectl delete app app --timeout 120s >/dev/null # its LimaVM cannot go alone
 k annotate "$written" --all --overwrite trimtab.dev/deletion-protection=off >/dev/null
 k delete "$written" --all --timeout 120s >/dev/null
@@ -210,4 +254,4 @@ k delete transforms --all --timeout 120s >/dev/null
 eventually prints "" k get resourcegraphs,deployments,jobs,cronjobs,persistentvolumeclaims,network-attachment-definitions -o name
 prints "" find "$dir/lima" -name disk
 stop_operators
-echo "make test-upgrade passed in ${SECONDS}s"
+echo "The upgrade from $release passed in ${SECONDS}s"
