@@ -1,79 +1,28 @@
-#include "helm.hpp"
+#include "page_reader.hpp"
 #include "support/operator.hpp"
 
 namespace trimtab::test {
 namespace {
-
-/// A page of the manual, read in an unpacked archive by someone whose kubectl is set to a cluster and a namespace.
-class PageReader {
- public:
-  PageReader(std::string page, const Cluster& cluster, const std::string& ns) : page_(std::move(page)) {
-    output_of(run({"scripts/package.sh", built("trimtab").parent_path(), archive()}));
-    for (const std::string tool : {"kubectl", "helm"})
-      std::filesystem::create_symlink(trim(output_of(run({"sh", "-c", "command -v " + tool}))),
-                                      archive() / "bin" / tool);
-    must(write_file(home() / "kubeconfig", output_of(cluster.kubectl({"config", "view", "--flatten"}))));
-    shell("kubectl config set-context --current --namespace " + ns);
-  }
-
-  Path home() const { return home_.path(); }
-  Path archive() const { return home() / "trimtab"; }
-
-  /// The fenced blocks of that language, from a heading to the next.
-  std::string blocks(const std::string& heading, const std::string& language = "sh") const {
-    const std::string page = must(read_file(archive() / "share/docs" / page_));
-    const std::size_t start = page.find("\n## " + heading + "\n");
-    REQUIRE(start != std::string::npos);
-    std::string text;
-    bool inside = false;
-    for (const std::string& line : split(page.substr(start, page.find("\n## ", start + 1) - start), '\n')) {
-      if (line.starts_with("```")) {
-        inside = line == "```" + language;
-      } else if (inside) {
-        text += line + "\n";
-      }
-    }
-    REQUIRE(!text.empty());
-    return text;
-  }
-
-  std::string shell(const std::string& script) const {
-    const TextMap environment{{"PATH", (archive() / "bin").string() + ":/usr/bin:/bin"},
-                              {"HOME", home()},
-                              {"KUBECONFIG", home() / "kubeconfig"}};
-    return output_of(must(run_process(
-        {.arguments = {"/bin/bash", "-euo", "pipefail", "-c", script}, .environment = environment, .folder = archive()},
-        {.deadline = 2 * patience})));
-  }
-
-  std::string follow(const std::string& heading) const { return shell(blocks(heading)); }
-  void try_manifest(const std::string& heading) const {
-    shell("kubectl apply --dry-run=server -f - <<'YAML'\n" + blocks(heading, "yaml") + "YAML");
-  }
-
- private:
-  std::string page_;
-  TemporaryFolder home_ = must(TemporaryFolder::make());
-};
 
 TEST_CASE_METHOD(Sandbox, "the commands of the page on restarts work from the archive") {
   const Operator trimtab(*this, {.families = "nodetask"});
   const Process kubelet = kubelet_stand_in();
   apply(R"({apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: 3,
     selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}}, spec: {containers: [{name: c, image: i}]}}}})");
-  const PageReader reader("nodetask.md", cluster(), ns());
+  PageReader reader("nodetask.md", cluster(), ns());
   await(kube::builtin::stateful_sets, "db",
         [](const Json& set) { return integer_at(set, "status", "readyReplicas") == 3; });
   CHECK_THAT(reader.follow("Restart a workload"), ContainsSubstring("3 of 3 pods restarted"));
   reader.try_manifest("Restart a workload");
   CHECK_THAT(reader.follow("Restart one pod"), ContainsSubstring("pod db-1 was removed"));
   CHECK_THAT(reader.follow("Keep to a maintenance window"), ContainsSubstring("created"));
+  reader.finish_page();
 }
 
 TEST_CASE("the commands of the page on networks work from the archive, and its check-only install has few rights") {
   const Sandbox sandbox(Cluster::own());
   const std::string home = sandbox.add_namespace("home");
-  const PageReader reader("sriov.md", sandbox.cluster(), sandbox.ns());
+  PageReader reader("sriov.md", sandbox.cluster(), sandbox.ns());
   {
     const Operator trimtab(sandbox, {.families = "sriov", .flags = {"--leader-elect=true"}, .own_namespace = home});
     CHECK_THAT(reader.follow("Write a network"), ContainsSubstring("openshift.io/ethernet_vfs"));
@@ -82,6 +31,7 @@ TEST_CASE("the commands of the page on networks work from the archive, and its c
                ContainsSubstring("no node offers openshift.io/ethernet_vfs"));
   }
   reader.follow("Run beside sriov-network-operator");
+  reader.finish_page();
   const auto rights =
       rights_in(must(parse_yaml_documents(reader.shell("helm get manifest trimtab -n trimtab-system"))));
   REQUIRE(!rights.empty());
@@ -94,7 +44,7 @@ TEST_CASE("the commands of the page on networks work from the archive, and its c
 
 TEST_CASE("the commands of the page on machines work from the archive, with a scripted limactl") {
   const auto cluster = bare_cluster();
-  const PageReader reader("vm.md", *cluster, "default");
+  PageReader reader("vm.md", *cluster, "default");
   const Path lima = reader.home() / ".trimtab/lima";
   for (const char* folder : {"_script", "_templates"}) create_directories(lima / folder);
   must(write_file(lima / "_templates/debian-13.yaml", "images: [{location: /no/disk}]\n"));
@@ -114,6 +64,8 @@ limactl() { cat "$LIMA_HOME/$2/serial.log"; }
       "kubectl patch limavm builder --type merge -p '{\"metadata\": {\"finalizers\": null}}' && "
       "trimtab manifests --crds --controllers vm | kubectl delete -f -");
   CHECK_THAT(reader.follow("Run the family in a cluster"), ContainsSubstring("trimtab-vm runs: vm"));
+  reader.parse_only("Get Docker or Kubernetes with the App");
+  reader.finish_page();
 }
 
 }  // namespace

@@ -80,5 +80,33 @@ TEST_CASE("each make target and each file that the docs name exists") {
   }
 }
 
+/// As GitHub makes them of the headings.
+std::set<std::string> anchors_of(const Path& page) {
+  std::set<std::string> anchors;
+  const std::regex punctuation("[^a-z0-9_ -]");
+  for (const std::string& line : split(must(read_file(page)), '\n')) {
+    if (!line.starts_with('#')) continue;
+    std::string anchor = std::regex_replace(lowercase(line.substr(line.find(' ') + 1)), punctuation, "");
+    std::ranges::replace(anchor, ' ', '-');
+    anchors.insert(anchor);
+  }
+  return anchors;
+}
+
+TEST_CASE("each heading that the docs link to exists") {
+  std::vector<Path> pages{"README.md", "CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md"};
+  for (const auto& entry : std::filesystem::directory_iterator("docs")) {
+    if (entry.path().extension() == ".md") pages.push_back(entry.path());
+  }
+  const std::regex link(R"(\]\(([^):#]*)#([^)]+)\))");
+  for (const Path& page : pages) {
+    const std::string text = must(read_file(page));
+    for (std::sregex_iterator found(text.begin(), text.end(), link), end; found != end; ++found) {
+      CAPTURE(page, found->str());
+      CHECK(anchors_of(found->str(1).empty() ? page : page.parent_path() / found->str(1)).contains(found->str(2)));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace trimtab::test
