@@ -4,7 +4,7 @@
 # PREVIOUS is that release's program. Without it, it is built from git, once. RELEASE is its commit.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-release=$RELEASE
+release=${RELEASE:?}
 build=$(readlink -f "$1")
 old=$build/release-$release
 dir=$build/upgrade

@@ -28,7 +28,10 @@ PageReader::PageReader(const std::string& page, const Cluster& cluster, const st
   turn_to(page);
 }
 
-void PageReader::finish_page() const { CHECK(unread_ == std::set<std::string>()); }
+void PageReader::finish_page() const {
+  CAPTURE(unread_);
+  CHECK(unread_.empty());
+}
 
 void PageReader::turn_to(const std::string& page) {
   finish_page();
