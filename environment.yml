@@ -35,6 +35,7 @@ dependencies:
   - catch2=3.16.0
   - cue=0.16.1
   - etcd=3.4.16
+  - jq=1.8.1
   - kubernetes-client=1.34.3
   - kubernetes-helm=4.2.0
   - kubernetes-server=1.34.3
