@@ -533,6 +533,12 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
+              feedback:
+                description: Hashes of the live values, and how often nodes have changed
+                  by their own. Only trimtab sets it.
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-preserve-unknown-fields: true
               inputHash:
                 description: Of what the module was given.
                 type: string
@@ -562,6 +568,19 @@ spec:
                       type: string
                   type: object
                 type: array
+              nesting:
+                description: Of a graph that holds instances. Only trimtab sets it.
+                properties:
+                  instances:
+                    description: How many it holds itself.
+                    type: integer
+                  level:
+                    description: How deep its instances are.
+                    type: integer
+                  outermost:
+                    description: The UID of the instance that all are nested in.
+                    type: string
+                type: object
               nodes:
                 description: One for each object.
                 items:

@@ -8,16 +8,6 @@ namespace trimtab::bench {
 namespace {
 
 constexpr std::size_t single_creates = 31;
-constexpr const char* server_cpu_figure = "CPU of the API server and etcd, s";
-
-Result<double> control_plane_cpu(const Stage& stage) {
-  double seconds = 0;
-  for (const char* file : {"kube-apiserver.pid", "etcd.pid"}) {
-    TRY(const std::string record, read_file(stage.folder() / file));
-    seconds += cpu_seconds_of(std::stoi(record));
-  }
-  return seconds;
-}
 
 Result<> create_item(const Stage& stage, const Workload& workload, std::size_t number) {
   Json object = kube::new_object(workload.resource, {stage_namespace, fmt::format("item-{:05}", number)});
@@ -39,6 +29,15 @@ double ratio(std::size_t part, std::size_t whole) { return static_cast<double>(p
 
 }  // namespace
 
+Result<double> control_plane_cpu(const Stage& stage) {
+  double seconds = 0;
+  for (const char* file : {"kube-apiserver.pid", "etcd.pid"}) {
+    TRY(const std::string record, read_file(stage.folder() / file));
+    seconds += cpu_seconds_of(std::stoi(record));
+  }
+  return seconds;
+}
+
 Result<Figures> work_off_backlog(const Workload& workload, const Contender& contender, std::size_t count,
                                  Duration patience) {
   TRY(Stage stage, Stage::make());
@@ -59,7 +58,7 @@ Result<Figures> work_off_backlog(const Workload& workload, const Contender& cont
                   {cpu_figure, subject->cpu_seconds()},
                   {server_cpu_figure, cpu_after - cpu_before},
                   {memory_figure, subject->peak_mib()},
-                  {"Writes per object", ratio(after.writes - before.writes, count)},
+                  {writes_figure, ratio(after.writes - before.writes, count)},
                   {"Reads per object", ratio(after.reads - before.reads, count)}};
 
   std::vector<double> latencies;

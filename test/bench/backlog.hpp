@@ -5,6 +5,9 @@
 
 namespace trimtab::bench {
 
+/// In seconds, so far.
+Result<double> control_plane_cpu(const Stage& stage);
+
 /// On a fresh stage: stores `count` objects, starts the contender, and measures from its start until all are Ready.
 /// It is then given further objects one at a time.
 Result<Figures> work_off_backlog(const Workload& workload, const Contender& contender, std::size_t count,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace trimtab::bench {
 namespace {
@@ -26,9 +27,16 @@ std::string cell_of(const Json& figure, const Json& first) {
   const auto [least, most] = std::ranges::minmax(figure.at("runs").get<std::vector<double>>());
   if (three_digits(least) != three_digits(most))
     cell += fmt::format(" ({} to {})", three_digits(least), three_digits(most));
-  if (&figure != &first && median_of(figure) > 0)
-    cell += fmt::format(" **{:.2f}**", median_of(first) / median_of(figure));
-  return cell;
+  if (&figure == &first || least <= 0) return cell;
+  // Within each round, since the machine's speed changes between them.
+  std::vector<double> ratios;
+  for (const auto& [ours, theirs] : std::views::zip(first.at("runs"), figure.at("runs")))
+    ratios.push_back(ours.get<double>() / theirs.get<double>());
+  const auto [lowest, highest] = std::ranges::minmax(ratios);
+  const std::string range = fmt::format("{:.2f}", lowest) == fmt::format("{:.2f}", highest)
+                                ? ""
+                                : fmt::format(" ({:.2f} to {:.2f})", lowest, highest);
+  return fmt::format("{} **{:.2f}{}**", cell, percentile(ratios, 0.5), range);
 }
 
 }  // namespace

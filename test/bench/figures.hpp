@@ -18,6 +18,8 @@ struct Column {
 
 inline constexpr const char* time_figure = "Until all are Ready, s";
 inline constexpr const char* cpu_figure = "CPU, s";
+inline constexpr const char* server_cpu_figure = "CPU of the API server and etcd, s";
+inline constexpr const char* writes_figure = "Writes per object";
 inline constexpr const char* memory_figure = "Peak memory, MiB";
 
 /// The value that this share of `values` does not exceed.

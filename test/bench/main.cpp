@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "bench/backlog.hpp"
+#include "bench/charts.hpp"
 #include "bench/floor.hpp"
 #include "bench/whole_daemon.hpp"
 #include "bench/width.hpp"
@@ -43,7 +44,8 @@ Result<int> race(const Options& options, const std::string& title, const std::ve
   }
   const Json results = results_of(title, columns);
   std::cout << table_of(results);
-  if (columns.size() > 1) std::cout << "\nMedians. In bold: " << columns[0].name << "'s figure divided by that one.\n";
+  if (columns.size() > 1)
+    std::cout << "\nMedians. In bold: " << columns[0].name << "'s figure divided by that one, round by round.\n";
   if (!options.output.empty()) TRY_VOID(write_file(options.output, to_text(results, 1) + "\n"));
   return 0;
 }
@@ -67,7 +69,25 @@ Workload changed_graphs(const Programs& programs) {
   Workload workload = graphs(programs);
   workload.name = "changed graphs";
   std::erase_if(workload.contenders, [](const Contender& contender) { return contender.definition.empty(); });
+  Contender stepwise = workload.contenders.front();
+  stepwise.name = "trimtab in steps of 10%";
+  stepwise.prepare = [at_once = stepwise.prepare](Stage& stage, Command& command) -> Result<> {
+    TRY_VOID(at_once(stage, command));
+    TRY_VOID(stage.kubectl(
+        {"patch", "transform", "site", "--type=merge", "--patch", R"({"spec": {"rollout": {"maxInFlight": "10%"}}})"}));
+    return {};
+  };
+  workload.contenders.insert(workload.contenders.begin() + 1, stepwise);
   return workload;
+}
+
+Result<int> race_charts(const Options& options) {
+  const auto count = static_cast<std::size_t>(options.count > 0 ? options.count : 200);
+  const Workload workload = charts(options.programs);
+  return race(
+      options, fmt::format("{} charts", count),
+      {{"trimtab", [&] { return work_off_backlog(workload, workload.contenders.front(), count, options.patience); }},
+       {"helm install", [&] { return install_with_helm(count, options.patience); }}});
 }
 
 Result<int> race_width(const Options& options) {
@@ -105,7 +125,7 @@ int main(int argc, char** argv) {
       {"--peer-manifests", &options.programs.peer_manifests, "A file or folder with the peer's CRDs"},
       {"--peer-folder", &options.programs.peer_folder, "The peer's working folder"},
       {"--count", &options.count,
-       "Objects. Default: 1000; for width, 3000; for daemon, 5000 unrelated ones of each kind"},
+       "Objects. Default: 1000; for charts, 200; for width, 3000; for daemon, 5000 unrelated ones of each kind"},
       {"--rounds", &options.rounds, "Runs of each contender"},
       {"--idle", &options.idle_time, "daemon: how long to watch it idle"},
       {"--patience", &options.patience, "Give up on a contender after this long, and say how far it came"},
@@ -117,6 +137,7 @@ int main(int argc, char** argv) {
        {"graphs", "A backlog of instances of a three-node graph", flags, [&] { return race_backlog(options, graphs); }},
        {"shops", "A backlog of instances of a typed module with eight nodes", flags,
         [&] { return race_backlog(options, shops); }},
+       {"charts", "A backlog of instances of a small Helm chart", flags, [&] { return race_charts(options); }},
        {"change", "A change to the three-node graph's module", flags,
         [&] { return race_backlog(options, changed_graphs, change_definition); }},
        {"width", "Many Transforms, whose instances each observe an object", flags, [&] { return race_width(options); }},

@@ -25,6 +25,7 @@ _prefix: "\(_registry)/"
     if input.spec.fault == "shared" {x: "\(_prefix)image"}
     if input.spec.fault == "argument" {x: yaml.Marshal({port: input.spec["port\(input.spec.n)"]})}
     if input.spec.fault == "own" {x: error(input.spec.note)}
+    if input.spec.fault == "interpolation" {x: "a\(input.spec.n & <0)"}
   }}}]}
 )cue";
   const TextMap files{{"module.cue", text + (observes ? "#Render: observed: [string]: _" : "")}};
@@ -122,6 +123,43 @@ TEST_CASE("an error that cue pins on no instance reaches only its own, and no in
   const Answers forged(module, {numbered_input(0, ""), numbered_input(1, "own", "first\n0.spec: second")});
   CHECK(forged.number(0) == "0");
   CHECK_THAT(forged.error(1), ContainsSubstring("first; 0.spec: second"));
+}
+
+TEST_CASE("errors that cue pins on no instance take no more batches, and name nothing of trimtab's") {
+  const Module module = fallible_module(GENERATE(false, true));
+  std::vector<Json> inputs;
+  for (int n = 0; n < 40; n += 2)
+    inputs.append_range(std::vector<Json>{numbered_input(n, "interpolation"), numbered_input(n + 1, "argument")});
+  const Answers answers(module, inputs);
+  CHECK(answers.batches <= 2);
+  for (std::size_t n = 0; n < inputs.size(); ++n) {
+    CHECK_THAT(answers.error(n),
+               ContainsSubstring(n % 2 == 0 ? fmt::format("invalid value {} ", n) : fmt::format("port{}", n)) &&
+                   !ContainsSubstring("trimtab"));
+  }
+}
+
+TEST_CASE("an answer is given although the live values have changed again, and then one for the latest") {
+  const Module module = fallible_module(true);
+  Cue cue({.deadline = patience});
+  runtime::Metrics metrics;
+  Lanes lanes(2, patience);
+  Renderer renderer(cue, lanes);
+  renderer.start(metrics);
+  int asked = 0;
+  const auto ask = [&](int n) {
+    Json input = numbered_input(n, "");
+    input["observed"]["a"] = asked;
+    return renderer.render({.instance = "a", .revision = "r", .input = input, .finished = [] {}, .context = asked},
+                           [&] { return Result<Module>(module); });
+  };
+  std::optional<Renderer::Answer> answer;
+  EVENTUALLY((++asked, answer = ask(1)).has_value());
+  CHECK(answer.value().context < asked);
+  EVENTUALLY((answer = ask(1)).has_value());
+  CHECK(answer.value().context == asked);
+  CHECK(!ask(2));
+  renderer.stop();
 }
 
 TEST_CASE("a preview tells exactly which instances fail, also where they share one report") {

@@ -67,8 +67,8 @@ TEST_CASE("a batch that an instance floods is halved until that one fails alone"
   for (int n = 0; n < 4; ++n) CHECK(!ask(n));
   renderer.start(metrics);
   EVENTUALLY(finished == 4);
-  for (const int n : {0, 2, 3}) CHECK(must(ask(n).value())["nodes"] == Json::array({n}));
-  CHECK(error_of(ask(1).value()).reason == "OutputTooLarge");
+  for (const int n : {0, 2, 3}) CHECK(must(ask(n).value().output)["nodes"] == Json::array({n}));
+  CHECK(error_of(ask(1).value().output).reason == "OutputTooLarge");
   CHECK_THAT(metrics.render(), ContainsSubstring("trimtab_platform_render_seconds_count 5\n"));
   renderer.stop();
 }

@@ -21,8 +21,8 @@ struct Race {
       const std::scoped_lock lock(mutex);
       order.push_back(name);
     };
-    return renderer.render({name, revision, input, finished, false, has_failed},
-                           [&] { return Result<Module>(module); });
+    return renderer.render({name, revision, input, finished, false, has_failed}, [&] { return Result<Module>(module); })
+        .transform([](const Renderer::Answer& answer) { return answer.output; });
   }
   Strings answered() {
     const std::scoped_lock lock(mutex);

@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t operator_reserve_mib = 128;
 constexpr std::size_t max_cue_output = 8 * mebibyte;
+/// The limit counts the stacks of helm's threads whole, and it touches next to nothing of them.
+constexpr std::size_t helm_stacks = 64 * mebibyte;
 constexpr std::string_view oldest_language = "v0.15.0";
 
 std::optional<std::size_t> container_memory() {
@@ -175,6 +177,8 @@ Result<Finished> Cue::Workspace::run_helm(Strings arguments, std::size_t max_out
   limits.program = limits.helm;
   Command command = confined(limits, scratch_.path(), std::move(arguments));
   command.folder = root();
+  command.environment["GOGC"] = "100";
+  command.memory_limit += helm_stacks;
   return finish(std::move(command), "Helm", max_output);
 }
 

@@ -125,6 +125,18 @@ spec:
                   description: By node id, what a chart's objects were rendered from. Only trimtab sets it.
                   x-kubernetes-map-type: atomic
                   x-kubernetes-preserve-unknown-fields: true
+                feedback:
+                  type: object
+                  description: Hashes of the live values, and how often nodes have changed by their own. Only trimtab sets it.
+                  x-kubernetes-map-type: atomic
+                  x-kubernetes-preserve-unknown-fields: true
+                nesting:
+                  type: object
+                  description: Of a graph that holds instances. Only trimtab sets it.
+                  properties:
+                    outermost: {type: string, description: The UID of the instance that all are nested in.}
+                    level: {type: integer, description: How deep its instances are.}
+                    instances: {type: integer, description: How many it holds itself.}
                 provisional:
                   type: boolean
                   description: The module has rendered before every node had its object, and may have left others out.

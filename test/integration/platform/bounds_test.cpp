@@ -1,0 +1,130 @@
+#include "base/hash.hpp"
+#include "families/platform/api/graph.hpp"
+#include "graph_fixture.hpp"
+
+namespace trimtab::platform {
+namespace {
+
+double renders(const Platform& platform) { return platform.trimtab.metric("trimtab_platform_renders_total"); }
+
+TEST_CASE_METHOD(GraphPlatform, "a change to what a module does not read costs no render") {
+  apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}, data: {key: first}}");
+  serve(R"(
+#Input: {}
+#Render: {input: _, observed: [string]: _, let Shared = observed.shared, output: nodes: [
+  {id: "shared", applyPolicy: mode: "Observe", object: {apiVersion: "v1", kind: "ConfigMap", metadata: name: "shared"}},
+  {id: "copy", object: {apiVersion: "v1", kind: "ConfigMap", metadata: name: "copy", data: key: Shared.data.key}}]})");
+  instance("one", "");
+  await_ready(apps, "one");
+  trimtab.await_idle();
+  CHECK(renders(*this) == 2);
+  trimtab.expect_quiet([&] {
+    for (int beat = 0; beat < 20; ++beat)
+      patch(config_maps, "shared", fmt::format("metadata: {{annotations: {{beat: '{}'}}}}", beat));
+  });
+  CHECK(renders(*this) == 2);
+  patch(config_maps, "shared", "data: {key: second}");
+  EVENTUALLY(text_at(get(config_maps, "copy"), "data", "key") == "second");
+}
+
+TEST_CASE_METHOD(GraphPlatform, "a selector for more bytes than the limit is refused, until there are fewer") {
+  for (int number = 0; number < 6; ++number) {
+    Json large = kube::new_object(config_maps, {ns(), fmt::format("large-{}", number)});
+    large["metadata"]["labels"]["size"] = "large";
+    large["data"]["bytes"] = random_hex(500'000);
+    must(client().create(config_maps, large));
+  }
+  serve(R"(
+#Input: {}
+#Render: {input: _, observed: [string]: _, output: {status: count: len(observed.all.items), nodes: [
+  {id: "all", applyPolicy: mode: "Observe", selector: matchLabels: size: "large", object: {apiVersion: "v1", kind: "ConfigMap"}}]}})");
+  instance("one", "");
+  CHECK_THAT(await_failure(apps, "one", "ObservedTooLarge"),
+             ContainsSubstring("node all") && ContainsSubstring("4 MiB"));
+  for (const char* name : {"large-0", "large-1"}) remove(config_maps, name);
+  EVENTUALLY(integer_at(get(apps, "one"), "status", "count") == 4);
+  await_ready(apps, "one");
+}
+
+TEST_CASE_METHOD(GraphPlatform, "a live value that feeds itself is stopped, and stays so until the spec changes") {
+  serve(R"cue(
+#Input: {feeds: bool}
+#Render: {input: _, observed: [string]: _, output: nodes: [{id: "web", object: {
+  apiVersion: "apps/v1", kind: "Deployment", metadata: name: "web"
+  spec: {replicas: 0, selector: matchLabels: app: "web", template: {
+    metadata: labels: app: "web"
+    if input.spec.feeds && observed.web != _|_ {metadata: annotations: seen: "\(observed.web.metadata.generation)"}
+    spec: containers: [{name: "web", image: "web"}]}}}}]})cue");
+  instance("one", "feeds: true");
+  CHECK_THAT(await_failure(apps, "one", "FeedbackLoop"),
+             ContainsSubstring("node web: spec.template.metadata.annotations.seen"));
+  trimtab.expect_quiet([&] { trimtab.restart(); });
+  instance("one", "feeds: false");
+  await_ready(apps, "one");
+}
+
+TEST_CASE_METHOD(GraphPlatform, "a module that nests its own kind is stopped at the depth that render allows") {
+  serve(fmt::format(R"(
+#Input: {{}}
+#Render: {{input: _, output: nodes: [{{id: "inner", object: {{apiVersion: "{}", kind: "App", metadata: name: input.metadata.name + "x"}}}}]}})",
+                    apps.api_version()));
+  instance("one", "");
+  await_saying("instances would nest more than 10 deep");
+  trimtab.await_idle();
+  CHECK(std::ssize(list(apps)) == 1 + max_nested_levels);
+}
+
+TEST_CASE_METHOD(GraphPlatform, "the instances that are nested in one are counted together") {
+  serve();
+  want({nested_node("left", {nested_node("first", {})}), nested_node("right", {})});
+  await_ready(apps, "one");
+  // In place of that many real ones.
+  patch(graphs, graph_of("left"), fmt::format("spec: {{nesting: {{instances: {}}}}}", max_nested_instances - 2));
+  want({nested_node("left", {nested_node("first", {})}), nested_node("right", {nested_node("second", {})})});
+  await_failure(apps, "right", "NestedTooWide");
+  CHECK(get(apps, "second").is_null());
+}
+
+TEST_CASE("a status that the API server cannot store is told, and the objects stay") {
+  const GraphPlatform platform({.flags = {"--qps=0"}});
+  platform.serve(R"cue(import ("list", "strings")
+#Input: {name: string, count: int}
+#Render: {input: _, output: nodes: [for n in list.Range(0, input.spec.count, 1) {
+  let Name = "\(strings.Repeat(input.spec.name, 240))-\(n)"
+  id: Name, object: {apiVersion: "v1", kind: "ConfigMap", metadata: name: Name, data: filler: strings.Repeat("x", 1450)}}]})cue");
+  platform.instance("one", "name: a, count: 2");
+  platform.await_ready(platform.apps, "one");
+  platform.instance("one", "name: b, count: 500");
+  CHECK_THAT(platform.await_failure(platform.apps, "one", "StatusTooLarge"), ContainsSubstring("KiB does not fit"));
+  platform.instance("one", "name: a, count: 2");
+  platform.await_ready(platform.apps, "one");
+  CHECK(std::ranges::count_if(platform.list(config_maps),
+                              [](const Json& each) { return at(each, "data").contains("filler"); }) == 2);
+}
+
+TEST_CASE("a forged record of a thousand kinds costs a few requests") {
+  const GraphPlatform platform;
+  platform.apply(platform.transform_text(Platform::inline_source(echo_module)));
+  platform.grant(platform.transform_text(Platform::inline_source(echo_module) + ", " + usual_resources));
+  platform.await_ready(transforms, "app");
+  Json record = {{"namespace", platform.ns()}, {"name", "one"}, {"uid", "earlier"}};
+  for (int number = 0; number < 1000; ++number) {
+    record["status"]["guardedObjects"].push_back({{"group", fmt::format("g{}.example.com", number)},
+                                                  {"version", "v1"},
+                                                  {"kind", "K"},
+                                                  {"resource", "ks"},
+                                                  {"namespace", platform.ns()},
+                                                  {"name", "k"},
+                                                  {"uid", "u"}});
+  }
+  Json forged = kube::new_object(platform.apps, {platform.ns(), "one"});
+  forged["metadata"]["annotations"]["trimtab.dev/record"] = to_text(record);
+  const auto requests = [&] { return platform.trimtab.metric("rest_client_requests_total"); };
+  const double before = requests();
+  must(platform.client().create(platform.apps, forged));
+  platform.await_saying("g0.example.com");
+  CHECK(requests() - before < 500);
+}
+
+}  // namespace
+}  // namespace trimtab::platform
