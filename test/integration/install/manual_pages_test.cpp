@@ -131,6 +131,29 @@ TEST_CASE("the commands of the tutorial, and of the pages that go on from it, wo
   reader.finish_page();
 }
 
+TEST_CASE("the commands of the page on charts work from the archive") {
+  Installed world("charts.md", "platform");
+  PageReader& reader = world.reader;
+  std::filesystem::create_symlink("../libexec/cue", reader.archive() / "bin/cue");
+  reader.follow("Wrap a chart");
+  reader.folder = "cache";
+  reader.follow("Install it");
+  const Strings told = split(trim(reader.follow("Change an instance")), '\n');
+  REQUIRE(told.front().ends_with("@hello:6379"));
+  CHECK(told.back() == told.front().substr(0, told.front().size() - 4) + "7000");
+
+  reader.shell(R"sh(helm install legacy charts/redis
+kubectl patch transform cache --type merge -p '{"spec": {"adoptFrom": "Helm"}}')sh");
+  const std::string state =
+      "kubectl get secret/legacy deployment/legacy -o 'jsonpath={.items[*].metadata.uid} {..data} {..template}'";
+  const std::string before = reader.shell(state);
+  reader.follow("Take over a release");
+  world.prepare("sed s/hello/legacy/ instance.yaml | kubectl apply -f -; until_true reason cache/legacy Completed");
+  CHECK(reader.shell(state) == before);
+  CHECK_THAT(reader.follow("Cut the API down"), ContainsSubstring("maxMemory"));
+  reader.finish_page();
+}
+
 TEST_CASE("the commands of the pages on examples, data, Jobs and migrating work from the archive") {
   Installed world("platform-examples.md", "platform");
   PageReader& reader = world.reader;

@@ -31,6 +31,7 @@ struct ChartNode {
   Json apply_policy;
   std::string release;  ///< A hash of the chart and the values.
   std::string input;    ///< A hash of all that its objects follow from.
+  bool is_upgrade = false;
 };
 
 inline bool is_chart_node(const Json& node) { return node.contains("chart"); }

@@ -57,6 +57,15 @@ void add_served_by(const Json& crd, Capabilities& capabilities) {
   }
 }
 
+/// Only for hooks. With `--is-upgrade` many charts refuse to make a password up, and others would roll their pods.
+std::string as_in_an_upgrade(std::string text) {
+  static const RE2 upgrade(R"([$.\w]*\.Release\.IsUpgrade\b)", RE2::Latin1);
+  static const RE2 install(R"([$.\w]*\.Release\.IsInstall\b)", RE2::Latin1);
+  RE2::GlobalReplace(&text, upgrade, "true");
+  RE2::GlobalReplace(&text, install, "false");
+  return text;
+}
+
 bool is_in_crds(const std::string& path) {
   return (path.starts_with("crds/") || path.contains("/crds/")) && !is_template(path);
 }
@@ -110,8 +119,12 @@ class Templating {
   }
 
   Result<> write(const TextMap& files) const {
-    for (const auto& [path, content] : files)
-      TRY_VOID(workspace_.write("chart/" + path, is_template(path) ? with_sorted_keys(content) : content));
+    for (const auto& [path, content] : files) {
+      std::string text = is_template(path) ? with_sorted_keys(content) : content;
+      if (node_.is_upgrade && is_template(path) && text.contains(hook_annotation))
+        text = as_in_an_upgrade(std::move(text));
+      TRY_VOID(workspace_.write("chart/" + path, text));
+    }
     return {};
   }
 

@@ -92,12 +92,14 @@ Result<std::optional<Expanded>> expand_charts(Json output, const Charts& charts,
     }
     Problems problems;
     const Field field(node, problems, fmt::format("output.nodes[{}]", text_at(node, "id")));
-    const ChartNode chart = decode_chart_node(field, charts);
+    ChartNode chart = decode_chart_node(field, charts);
     if (std::ranges::count(at(output, "nodes"), chart.id, [](const Json& each) { return text_at(each, "id"); }) > 1 ||
         std::ranges::contains(nodes, chart.id, [](const Json& each) { return text_at(each, "id"); }))
       field["id"].refuse("is also that of another node");
     TRY_VOID(problems.verdict("ModuleMistake"));
 
+    const auto known = stage_by_past(chart, past);
+    chart.is_upgrade = known == Stage::Upgrade;
     auto objects = stored_objects(chart, past.graph_spec);
     if (!objects) {
       auto rendered = render(chart);
@@ -108,7 +110,6 @@ Result<std::optional<Expanded>> expand_charts(Json output, const Charts& charts,
       expansion.crds.append_range(fresh.crds | std::views::as_rvalue);
       objects = std::move(fresh.objects);
     }
-    const auto known = stage_by_past(chart, past);
     TRY(const Stage stage, known ? *known : first_stage(*objects, ns, past));
     Strings& ids = stand_ins[chart.id];
     for (Json& own : nodes_of_chart(chart, *std::move(objects), stage, ns, kinds))

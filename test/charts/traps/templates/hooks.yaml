@@ -1,5 +1,6 @@
 {{- if .Values.hooks }}
 {{- range $name, $events := dict "seed" "pre-install" "migrate" "pre-upgrade" "announce" "post-install, post-upgrade" "archive" "pre-delete" }}
+{{- if or $.Release.IsUpgrade (ne $name "migrate") }}
 ---
 apiVersion: batch/v1
 kind: Job
@@ -17,6 +18,7 @@ spec:
       restartPolicy: Never
       containers:
         - {name: hook, image: {{ $.Values.image | quote }}, command: ["true"]}
+{{- end }}
 {{- end }}
 {{- end }}
 ---
