@@ -4,6 +4,7 @@
 
 #include "families/platform/api/names.hpp"
 #include "families/platform/api/secret_values.hpp"
+#include "families/platform/plan/guard.hpp"
 #include "families/platform/plan/inventory.hpp"
 #include "kube/builtin.hpp"
 #include "runtime/apply/managed_fields.hpp"
@@ -106,9 +107,8 @@ std::vector<daemon::Symptom> check_restored_volumes(const daemon::Case& each) {
   std::vector<daemon::Symptom> symptoms;
   for (const Json* secret : each.children) {
     const auto made = inventory.find(identity({kube::builtin::secrets, kube::key_of(*secret)}));
-    if (made == inventory.end() || !kube::annotation_of(*secret, generated_annotation).contains("rotation") ||
-        !kube::label_of(*secret, backup_label).empty() || kube::annotation_of(*secret, checked_annotation) == "true" ||
-        was_adopted(made->second))
+    if (made == inventory.end() || !has_generated_value(*secret) || !kube::label_of(*secret, backup_label).empty() ||
+        kube::annotation_of(*secret, checked_annotation) == "true" || was_adopted(made->second))
       continue;
     for (const Entry& entry : inventory | std::views::values) {
       for (const kube::Ref& ref : claims_of(each, entry.ref)) {

@@ -28,6 +28,7 @@ std::string mermaid_of(const std::vector<RenderedInstance>& rendered) {
                                    : "waits for " + node.waiting_for;
       chart += fmt::format("    {}[\"{}<br>{}\"]\n", name, mermaid_label(node.id), mermaid_label(what));
       for (const std::string& id : node.depends_on) chart += fmt::format("    {} --> {}\n", names.at(id), name);
+      for (const std::string& id : node.after) chart += fmt::format("    {} -.-> {}\n", names.at(id), name);
     }
     chart += "  end\n";
   }

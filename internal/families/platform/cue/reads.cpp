@@ -17,24 +17,24 @@ constexpr const char* any_key = "*";
 constexpr std::size_t max_read_path = 32;
 constexpr std::size_t max_aliases = 1000;
 
-/// The tokens of each interpolation follow its string, in their parentheses.
-void add_tokens(std::string_view text, bool is_interpolation, Tokens& tokens, std::size_t nesting = 0) {
+/// The tokens of each interpolation follow its string, in their parentheses. Gives how much of the text it has read.
+std::size_t add_tokens(std::string_view text, bool is_interpolation, Tokens& tokens, std::size_t nesting = 0) {
   CueScanner scanner(text);
   for (int open = 0;;) {
     const CueToken token = scanner.next();
-    if (token.type == CueToken::Type::End) return;
+    if (token.type == CueToken::Type::End) return text.size();
     tokens.push_back({token.type, token.text});
     if (token.type == CueToken::Type::String && nesting < max_nesting) {
       const std::string escape = "\\" + std::string(token.text.find_first_not_of('#'), '#');
       for (std::size_t found = 0; (found = token.text.find(escape, found)) != std::string_view::npos; ++found) {
         found += escape.size();
         if (!token.text.substr(found).starts_with('(')) continue;
-        add_tokens(token.text.substr(found), true, tokens, nesting + 1);
-        found = static_cast<std::size_t>(tokens.back().text.data() - token.text.data());
+        found += add_tokens(token.text.substr(found), true, tokens, nesting + 1);
       }
     }
     if (token.text == "(") ++open;
-    if (token.text == ")" && --open == 0 && is_interpolation) return;
+    if (token.text == ")" && --open == 0 && is_interpolation)
+      return static_cast<std::size_t>(token.text.data() - text.data());
   }
 }
 

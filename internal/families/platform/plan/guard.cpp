@@ -10,6 +10,11 @@ std::string seal_of(std::string_view key, const kube::Key& graph, const kube::Re
   return keyed_digest(key, join({"seal", graph.text(), object.resource.full_name(), object.key.text()}, " "));
 }
 
+bool has_generated_value(const Json& secret) {
+  return kube::annotation_of(secret, generated_annotation).contains("rotation") ||
+         kube::annotation_of(secret, made_up_annotation).contains("lasts");
+}
+
 bool may_hold_data(const runtime::Kinds& kinds, const Json& object) {
   return kinds.of(object).may_hold_data(object) ||
          (is_secret(object) && kube::annotation_of(object, generated_annotation).contains("rotation"));

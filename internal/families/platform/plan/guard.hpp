@@ -14,6 +14,9 @@ inline constexpr const char* seal_annotation = "trimtab.dev/seal";
 /// `key` is the installation's.
 std::string seal_of(std::string_view key, const kube::Key& graph, const kube::Ref& object);
 
+/// Of a live Secret: by `secretValues`, or by a chart.
+bool has_generated_value(const Json& secret);
+
 /// By its kind, or as a Secret with a generated value. It does not know that a kind is a Transform's: such an instance
 /// holds data only if something in it does.
 bool may_hold_data(const runtime::Kinds& kinds, const Json& object);
