@@ -52,12 +52,20 @@ TEST_CASE("50 watched namespaces cost the threads of two") {
 }
 
 TEST_CASE_METHOD(Widgets, "when no thread can be had, the object that needs one says so, and goes on once one can") {
+  // Root has no limit on threads. So a stack is made larger than the address space that is left, which the heap needs too.
+  constexpr rlim_t room = 128 * mebibyte;
+  rlimit stack{};
+  REQUIRE(getrlimit(RLIMIT_STACK, &stack) == 0);
+  const rlimit large{2 * room, stack.rlim_max};
+  REQUIRE(setrlimit(RLIMIT_STACK, &large) == 0);
+  trimtab.restart();
+  REQUIRE(setrlimit(RLIMIT_STACK, &stack) == 0);
+
   converge("a");
-  // A thread's stack is the one thing here that needs this much new address space. Root has no limit on threads.
   const std::string sizes = must(read_file(fmt::format("/proc/{}/statm", trimtab.process().id())));
   rlimit original{};
   REQUIRE(prlimit(trimtab.process().id(), RLIMIT_AS, nullptr, &original) == 0);
-  const rlimit tight{(std::stoul(sizes) * 4 * kibibyte) + (4 * mebibyte), original.rlim_max};
+  const rlimit tight{(std::stoul(sizes) * 4 * kibibyte) + room, original.rlim_max};
   REQUIRE(prlimit(trimtab.process().id(), RLIMIT_AS, &tight, nullptr) == 0);
 
   for (int i = 0; i < 8; ++i) widget(fmt::format("slow{}", i), "async: 3s");
