@@ -20,6 +20,7 @@ struct FlagDefault {
   std::string operator()(const bool* value) const { return *value ? "true" : "false"; }
   std::string operator()(const int* value) const { return std::to_string(*value); }
   std::string operator()(const Duration* value) const { return format_duration(*value); }
+  std::string operator()(const std::optional<Duration>* /*unset*/) const { return ""; }
   std::string operator()(const Strings* value) const { return join(*value, ","); }
 };
 

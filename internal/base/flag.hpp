@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -12,7 +13,7 @@ namespace trimtab {
 /// A list takes commas or repetition. A name without dashes is a positional argument.
 struct Flag {
   std::string name;  ///< Such as "--workers" or "-n,--namespace".
-  std::variant<std::string*, bool*, int*, Duration*, Strings*> target;
+  std::variant<std::string*, bool*, int*, Duration*, std::optional<Duration>*, Strings*> target;
   std::string help;
 };
 

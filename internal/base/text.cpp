@@ -27,6 +27,15 @@ Strings split(std::string_view text, char separator) {
   return pieces;
 }
 
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t found = 0; !from.empty() && (found = text.find(from)) != std::string_view::npos;) {
+    result.append(text.substr(0, found)).append(to);
+    text.remove_prefix(found + from.size());
+  }
+  return result.append(text);
+}
+
 std::string join(const Strings& pieces, std::string_view separator) {
   return fmt::to_string(fmt::join(pieces, separator));
 }

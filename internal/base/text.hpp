@@ -16,6 +16,8 @@ using Strings = std::vector<std::string>;
 /// The pieces between separators, empty ones included; none for empty text.
 Strings split(std::string_view text, char separator);
 std::string join(const Strings& pieces, std::string_view separator);
+/// An empty `from` is found nowhere.
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
 

@@ -22,15 +22,16 @@ struct FlagBinder {
     CLI::Option* option = app.add_option(flag.name, *target, flag.help)->allow_extra_args(!flag.name.starts_with('-'));
     if (splits_at_commas) option->delimiter(',');
   }
-  void operator()(Duration* target) const {
+  void operator()(Duration* target) const { duration(target)->default_str(format_duration(*target)); }
+  void operator()(std::optional<Duration>* target) const { duration(target); }
+
+  CLI::Option* duration(auto* target) const {
     const auto store = [target, name = flag.name](const std::string& text) {
-      const auto duration = parse_duration(text);
-      if (!duration) throw CLI::ValidationError(name, duration.error().message);
-      *target = *duration;
+      const auto parsed = parse_duration(text);
+      if (!parsed) throw CLI::ValidationError(name, parsed.error().message);
+      *target = *parsed;
     };
-    single(app.add_option_function<std::string>(flag.name, store, flag.help))
-        ->type_name("DURATION")
-        ->default_str(format_duration(*target));
+    return single(app.add_option_function<std::string>(flag.name, store, flag.help))->type_name("DURATION");
   }
 
   /// As with Go's flags, the last one wins, so that extra arguments can override a manifest's.
@@ -68,7 +69,7 @@ CLI::App& add_subcommand(CLI::App& app, const Subcommand& subcommand) {
 
 int fail(std::string message, int code) {
   std::ranges::replace(message, '\n', ' ');
-  std::cerr << "trimtab: " << message << '\n';
+  std::cerr << (message.starts_with("trimtab: ") ? "" : "trimtab: ") << message << '\n';
   return code;
 }
 

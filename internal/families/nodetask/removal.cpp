@@ -34,9 +34,16 @@ Progress held_up_by(const runtime::Outcome& obstacle) {
   return {.reason = obstacle.reason, .message = obstacle.message};
 }
 
+/// A task that is younger than its start has been restored, and the restore may be about to bring its target too.
+Progress without_target(runtime::Context& context, const Task& task) {
+  const Json& created = at(context.object(), "metadata", "creationTimestamp");
+  if (text_of(created) > text_at(context.status(), "startedAt") && !has_passed(context, created, task.target_timeout))
+    return {.reason = "Resolving", .message = task.target.text() + " has not been restored yet"};
+  return {Progress::State::Failed, "TargetGone", task.target.text() + " was deleted while the task ran"};
+}
+
 Result<Progress> decide(runtime::Context& context, const Task& task, const std::optional<Workload>& workload) {
-  if (!workload)
-    return Progress{Progress::State::Failed, "TargetGone", task.target.text() + " was deleted while the task ran"};
+  if (!workload) return without_target(context, task);
   TRY(Progress progress, task.operation.advance(context, *workload));
   // It was healthy when the task began, but a window or a budget may have held the task since.
   if (task.required_phase == TargetPhase::Healthy && std::ranges::any_of(progress.to_remove, &Pod::ready)) {

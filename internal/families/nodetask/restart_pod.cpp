@@ -51,7 +51,8 @@ std::string what_was_removed(const Json& name) {
   return fmt::format("pod {} was removed", text_of(name));
 }
 
-/// By the rules of a rolling restart of this pod alone. Accepting the gap lifts all that are about the other pods.
+/// By the rules of a rolling restart of this pod alone. Accepting the gap lets other pods be down, if it has a
+/// successor.
 Progress plan_removal(const Workload& workload, const Pod& pod, const Consent& consent) {
   Progress going{.reason = "Restarting", .message = fmt::format("waiting for {} to go", pod.text())};
   if (pod.is_terminating()) return going;
@@ -59,6 +60,11 @@ Progress plan_removal(const Workload& workload, const Pod& pod, const Consent& c
     const Start start{{pod.uid}, Start::of(workload, {}).pods};
     const Wave wave = plan_wave(workload, start, {}, consent);
     if (wave.state == Wave::State::Refused) return {Progress::State::Refused, wave.reason, wave.message};
+    if (pod.ordinal() > workload.last_replaceable_ordinal()) {
+      return {.reason = "Degraded",
+              .message = fmt::format("{}, so pod {} stays for now: under OrderedReady, it would not be made again",
+                                     workload.shortfall(), pod.key.name)};
+    }
     if (wave.state == Wave::State::Wait && !(consent.gap && workload.observed)) {
       return {.reason = "Degraded",
               .message = fmt::format("{}, so pod {} stays for now. To remove it anyway, set spec.acceptGap, or give "

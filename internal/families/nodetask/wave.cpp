@@ -14,9 +14,10 @@ std::int64_t at_least_zero(std::int64_t count) { return std::max<std::int64_t>(c
 struct Census {
   std::vector<Pod> waiting;  ///< The originals that have not been removed.
   std::int64_t removed = 0;
-  std::int64_t back = 0;     ///< Ready pods, beyond those that were there at the start and are not to be restarted.
-  std::int64_t leaving = 0;  ///< Of any pod.
-  std::int64_t stuck = 0;    ///< Those that stand in the way of their successors.
+  std::int64_t back = 0;      ///< Ready pods, beyond those that were there at the start and are not to be restarted.
+  std::int64_t starting = 0;  ///< Pods other than the originals that are not Ready yet.
+  std::int64_t leaving = 0;   ///< Of any pod.
+  std::int64_t stuck = 0;     ///< Those that stand in the way of their successors.
 };
 
 Census take_census(const Workload& workload, const Start& start) {
@@ -26,6 +27,7 @@ Census take_census(const Workload& workload, const Start& start) {
     if (pod.is_leaving()) ++census.leaving;
     if (pod.stuck && !workload.replaces_at_once()) ++census.stuck;
     if (!is_original && pod.ready) ++census.back;
+    if (!is_original && pod.is_awaited()) ++census.starting;
     if (!is_original || pod.has_ended() || pod.stuck) continue;
     --census.removed;
     if (!pod.is_terminating()) census.waiting.push_back(pod);
@@ -33,19 +35,9 @@ Census take_census(const Workload& workload, const Start& start) {
   return census;
 }
 
-/// The last ordinal at which the workload would make a missing pod now.
-std::int64_t last_replaceable_ordinal(const Workload& workload) {
-  if (!workload.first_ordinal) return std::numeric_limits<std::int64_t>::max();
-  const auto ready =
-      std::ranges::to<std::set>(workload.pods | std::views::filter(&Pod::ready) | std::views::transform(&Pod::ordinal));
-  std::int64_t ordinal = *workload.first_ordinal;
-  while (ready.contains(ordinal)) ++ordinal;
-  return ordinal;
-}
-
 /// Up to `count` of the pods that are `ready`, or are not, and would get a successor. The highest ordinals go first.
 std::vector<Pod> pick(std::vector<Pod> pods, const Workload& workload, bool ready, std::int64_t count) {
-  const std::int64_t last = last_replaceable_ordinal(workload);
+  const std::int64_t last = workload.last_replaceable_ordinal();
   std::erase_if(pods, [&](const Pod& pod) { return pod.ready != ready || pod.ordinal() > last; });
   // Names differ only in their ends, so the longer one has the higher ordinal.
   std::ranges::sort(pods, std::ranges::greater(),
@@ -69,7 +61,8 @@ std::optional<Wave> find_refusal(const Workload& workload, const std::vector<Pod
                             "that, set spec.acceptTemplateChange, or give --accept-template-change",
                             workload.ref.text(), changing->key.name, changing->template_change)};
   }
-  if (!consent.gap && workload.max_unavailable == 0 && std::ranges::any_of(waiting, &Pod::ready)) {
+  if (!consent.gap && workload.max_unavailable == 0 && workload.desired_pods > 0 &&
+      std::ranges::any_of(waiting, &Pod::ready)) {
     return Wave{
         Wave::State::Refused, "GapNotAccepted",
         fmt::format("the update strategy of {} lets none of its {} pods be unavailable, and an evicted pod goes "
@@ -92,12 +85,14 @@ Wave choose_wave(const Workload& workload, const Start& start, const Census& cen
   if (auto refusal = find_refusal(workload, census.waiting, consent)) return *std::move(refusal);
   if (census.leaving > 0) return waiting_for(workload);
   const std::int64_t unavailable = workload.unavailable();
-  if (census.waiting.empty()) return unavailable == 0 ? Wave{Done} : waiting_for(workload);
+  if (census.waiting.empty()) return workload.shortfall().empty() ? Wave{Done} : waiting_for(workload);
 
   // A DaemonSet's pod serves its own node, so no other stands in for one that is lost with its node.
   const std::int64_t lost =
       workload.ref.resource == kube::builtin::daemon_sets ? std::min(census.stuck, start.unavailable) : 0;
-  const std::int64_t vacant = unavailable - std::ranges::count(census.waiting, false, &Pod::ready);
+  // In a rollout that surges, a successor can be starting although no pod is lacking.
+  const std::int64_t vacant =
+      std::max(unavailable - std::ranges::count(census.waiting, false, &Pod::ready), census.starting);
   const std::int64_t limit = pace.limit_for(workload);
   const std::int64_t awaited = std::min({census.removed, census.removed - census.back, vacant});  // successors
   if (awaited <= lost) {
@@ -106,7 +101,7 @@ Wave choose_wave(const Workload& workload, const Start& start, const Census& cen
   }
 
   const std::vector<Pod> next = whose_turn_it_is(census.waiting, pace);
-  const bool last_wave_is_back = unavailable <= std::max(start.unavailable, census.stuck);
+  const bool last_wave_is_back = std::max(unavailable, awaited) <= std::max(start.unavailable, census.stuck);
   if (!last_wave_is_back || std::ranges::none_of(next, &Pod::ready)) return waiting_for(workload);
   const std::int64_t own_limit = consent.gap ? limit : workload.max_unavailable.value_or(limit);
   const std::int64_t room =

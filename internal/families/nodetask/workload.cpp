@@ -1,6 +1,8 @@
 #include "families/nodetask/workload.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include "kube/builtin.hpp"
 #include "kube/conditions.hpp"
@@ -60,13 +62,23 @@ Workload Workload::of(const kube::Resource& resource, const Json& object) {
                     .observed = integer_at(status, "observedGeneration") >= kube::generation_of(object),
                     .desired_pods = desired,
                     .min_ready = integer_at(spec, "minReadySeconds") * 1s,
-                    .max_unavailable = own_limit(resource, spec, desired)};
+                    .max_unavailable = own_limit(resource, spec, desired),
+                    .replica_failure = text_at(kube::find_condition(status, "ReplicaFailure"), "message")};
   if (text_at(spec, "podManagementPolicy") == "OrderedReady")
     workload.first_ordinal = integer_at(spec, "ordinals", "start");
   return workload;
 }
 
 bool Workload::replaces_at_once() const { return ref.resource == kube::builtin::deployments; }
+
+std::int64_t Workload::last_replaceable_ordinal() const {
+  if (!first_ordinal) return std::numeric_limits<std::int64_t>::max();
+  const auto ready =
+      std::ranges::to<std::set>(pods | std::views::filter(&Pod::ready) | std::views::transform(&Pod::ordinal));
+  std::int64_t ordinal = *first_ordinal;
+  while (ready.contains(ordinal)) ++ordinal;
+  return ordinal;
+}
 
 const Pod* Workload::find_pod(const std::string& pod_uid) const {
   const auto found = std::ranges::find(pods, pod_uid, &Pod::uid);
@@ -81,12 +93,12 @@ std::string Workload::shortfall() const {
   if (!observed) return fmt::format("the controller of {} has not seen its latest spec", ref.text());
   if (const auto leaving = std::ranges::find_if(pods, &Pod::is_leaving); leaving != pods.end())
     return leaving->text() + " is terminating";
-  if (unavailable() == 0) return "";
+  const auto unready = std::ranges::find_if(pods, &Pod::is_awaited);
+  if (unavailable() == 0) return unready == pods.end() ? "" : unready->text() + " is not Ready";
   std::string text = fmt::format("{} has {} of {} pods Ready", ref.text(), desired_pods - unavailable(), desired_pods);
-  const auto unready =
-      std::ranges::find_if(pods, [](const Pod& pod) { return !pod.ready && !pod.has_ended() && !pod.stuck; });
   if (unready != pods.end()) text += fmt::format(", and {} is not", unready->text());
   if (const std::string stuck = stuck_pods(); !stuck.empty()) text += "; " + stuck;
+  if (!replica_failure.empty()) text += "; " + replica_failure;
   return text;
 }
 
@@ -99,7 +111,7 @@ std::string Workload::stuck_pods() const {
   const std::size_t count = names.size();
   if (count == 0) return "";
   names.resize(std::min(count, most_named));
-  return fmt::format("stuck past the grace period, as when a node is down: {}{}", join(names, ", "),
+  return fmt::format("stuck past the grace period, by a dead node or a finalizer: {}{}", join(names, ", "),
                      count > most_named ? fmt::format(" and {} more", count - most_named) : "");
 }
 

@@ -31,6 +31,8 @@ struct Pod {
   bool is_terminating() const { return deadline.has_value(); }
   /// It is terminating, and can be expected to go.
   bool is_leaving() const { return is_terminating() && !stuck; }
+  /// It is not Ready, and may yet be.
+  bool is_awaited() const { return !ready && !has_ended() && !is_terminating(); }
   /// Of a StatefulSet's pod.
   std::int64_t ordinal() const;
   /// For people: "pod db-0 on node a".
@@ -48,6 +50,7 @@ struct Workload {
   std::optional<std::int64_t> max_unavailable;
   /// Set for an `OrderedReady` StatefulSet, which makes a pod only while all those before it are Ready.
   std::optional<std::int64_t> first_ordinal;
+  std::string replica_failure;  ///< Why its controller cannot make a pod, if it says.
   std::vector<Pod> pods;
 
   /// Without its pods.
@@ -55,11 +58,13 @@ struct Workload {
 
   /// A pod's successor is made while the pod is still terminating. Otherwise it takes the pod's name or node.
   bool replaces_at_once() const;
+  /// The last ordinal at which it would make a missing pod now.
+  std::int64_t last_replaceable_ordinal() const;
   /// Null if it has no pod with that UID.
   const Pod* find_pod(const std::string& pod_uid) const;
   /// How many Ready pods it lacks.
   std::int64_t unavailable() const;
-  /// What keeps it from being whole: a pod that is leaving, or a lack of Ready ones. Empty if nothing does.
+  /// What keeps it from being whole: a pod that is leaving or not Ready, or a lack of pods. Empty if nothing does.
   std::string shortfall() const;
   /// Names the pods that are stuck, and their nodes; empty if there are none.
   std::string stuck_pods() const;

@@ -120,7 +120,11 @@ void check_whereabouts_range(const Field& range) {
     const auto first = Address::parse(text.substr(0, dash));
     if (!first || *first < subnet->first() || *first > subnet->last()) field.refuse("must begin within its subnet");
   }
-  for (const char* end : {"range_start", "range_end"}) read_address(cni_member(range, end));
+  for (const char* end : {"range_start", "range_end"}) {
+    const auto address = read_address(cni_member(range, end));
+    if (subnet && address && (*address < subnet->first() || *address > subnet->last()))
+      cni_member(range, end).warn("lies outside the range");
+  }
   for (const Field& excluded : cni_member(range, "exclude").items()) {
     if (!Address::parse(text_of(excluded.json()))) read_subnet(excluded);
   }

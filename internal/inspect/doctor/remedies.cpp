@@ -136,7 +136,7 @@ std::vector<Fix> remedies_for(Examination& exam, const Node& node, const Node& a
          shell.kubectl("delete", written)});
   } else if (author.kind != nullptr && author.kind->runs_once) {
     fixes.push_back(
-        {"If the cause is in the spec of " + written.text() + ", which cannot change, delete it and make a new one",
+        {"If the cause is in a field of " + written.text() + " that cannot change, delete it and make a new one",
          shell.kubectl("delete", written)});
   } else {
     fixes.push_back(

@@ -161,10 +161,18 @@ TEST_CASE_METHOD(Restarts, "a task takes no pod from a set that lacks one, unles
   apply(task_manifest("t", "nodeRef: {name: db}, requirePhase: Healthy", "podUID: " + uids[1]));
   await_failure(node_tasks, "t", "DisruptionBudget");
   set_ready("db-0", false);
-  await_saying("t", "Degraded", "pod db-0 is not");
   patch(node_tasks, "t", "spec: {acceptGap: true}");
-  await_saying("t", "PhaseNotMet", "pod db-0 is not");
+  await_saying("t", "Degraded", "pod db-0 is not, so pod db-1 stays for now: under OrderedReady");
   remove(node_tasks, "t");
+
+  set_ready("db-0", true);
+  apply(task_manifest("t", "nodeRef: {name: db}, requirePhase: Healthy", "podUID: " + uids[0], "acceptGap: true"));
+  await_failure(node_tasks, "t", "DisruptionBudget");
+  set_ready("db-1", false);
+  await_saying("t", "PhaseNotMet", "pod db-1 is not");
+  remove(node_tasks, "t");
+  set_ready("db-0", false);
+  set_ready("db-1", true);
   protect("db", 0);
 
   apply(task_manifest("t", "nodeRef: {name: db}, requirePhase: Healthy", "podUID: " + uids[1]));
@@ -200,8 +208,12 @@ TEST_CASE("admission warns of a restart that must wait or names no pod, and refu
   test.set_ready("db-0", false);
   CHECK_THAT(warnings(task_manifest("t", db, "podUID: " + uids[1])),
              ContainsSubstring("1 of 2 pods Ready") && ContainsSubstring("stays for now"));
-  CHECK(warnings(task_manifest("t", db, "podUID: " + uids[1], "acceptGap: true")).empty());
+  CHECK_THAT(warnings(task_manifest("t", db, "podUID: " + uids[1], "acceptGap: true")),
+             ContainsSubstring("OrderedReady"));
   CHECK(warnings(task_manifest("t", db, "podUID: " + uids[0])).empty());
+  test.set_ready("db-0", true);
+  test.set_ready("db-1", false);
+  CHECK(warnings(task_manifest("t", db, "podUID: " + uids[0], "acceptGap: true")).empty());
   CHECK_THAT(warnings(task_manifest("t", db, "podUID: 00000000-0000-0000-0000-000000000000")),
              ContainsSubstring("has no pod with this metadata.uid"));
   CHECK_THAT(warnings(rolling_manifest("t", "name: db", "rollingRestart: {last: {matchLabels: {role: leeder}}}")),
@@ -221,6 +233,22 @@ TEST_CASE("admission warns of a restart that must wait or names no pod, and refu
              [](const Json& found) { return integer_at(found, "status", "observedGeneration") == 2; });
   CHECK_THAT(error_of(test.try_apply(rolling_manifest("t", web))).message,
              ContainsSubstring("kubectl rollout restart"));
+}
+
+TEST_CASE_METHOD(Restarts,
+                 "a task fails when its workload is deleted, but waits for one that a restore has yet to bring") {
+  const bool is_restored = GENERATE(false, true);
+  workload("StatefulSet", "db", 2);
+  run_pods(2);
+  apply(rolling_manifest("t", "name: db"));
+  await_failure(node_tasks, "t", "Recovering");
+  EVENTUALLY(format_time(wall_clock()) > text_at(status(), "startedAt"));
+  if (is_restored) restore("t");
+  remove(kube::builtin::stateful_sets, "db");
+  await_failure(node_tasks, "t", is_restored ? "Resolving" : "TargetGone");
+  if (!is_restored) return;
+  workload("StatefulSet", "db", 2);
+  run_until_complete("t");
 }
 
 TEST_CASE_METHOD(Restarts, "a failed task that is restored without its status stays failed, and removes nothing") {

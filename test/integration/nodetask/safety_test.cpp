@@ -49,7 +49,8 @@ TEST_CASE_METHOD(Restarts, "a dead node is named, and the pods of a DaemonSet's 
   const Process kubelet = kubelet_stand_in();
   apply(rolling_manifest("t", "name: agent, kind: DaemonSet"));
   await_saying("t", "Recovering", "2 of 3 pods restarted");
-  await_saying("t", "Recovering", fmt::format("node is down: pod {} on node {}", kube::key_of(lost).name, its_node));
+  await_saying("t", "Recovering",
+               fmt::format("a dead node or a finalizer: pod {} on node {}", kube::key_of(lost).name, its_node));
   CHECK(removals() == 3);
   output_of(cluster().kubectl({"delete", "pod", "-n", ns(), kube::key_of(lost).name, "--force"}));
   await_saying("t", "Complete", "3 of 3 pods restarted");
@@ -120,6 +121,21 @@ wait $!)";
   CHECK(removed() == Strings{"db-0", "db-2", "db-1"});
   CHECK(std::ranges::contains(events(name), "Removed pod db-1, with 1 of 3 pods restarted",
                               [](const Json& event) { return text_at(event, "message"); }));
+}
+
+TEST_CASE_METHOD(Restarts,
+                 "trimtab restart gives its options to the task under way, or names the one that waits for a window") {
+  workload("StatefulSet", "db", 2);
+  run_pods(2);
+  output_of(restart({"sts/db", "--no-wait", "--pause=1h", "--timeout=1h"}));
+  output_of(
+      restart({"sts/db", "--no-wait", "--pause=0s", "--timeout=0s", "--window=0 2 * * sat", "--window-duration=1h"}));
+  REQUIRE(list(node_tasks).size() == 1);
+  const Json task = list(node_tasks).front();
+  CHECK(text_at(task, "spec", "window", "schedule") == "0 2 * * sat");
+  CHECK(integer_at(task, "spec", "timeoutSeconds") + integer_at(task, "spec", "rollingRestart", "pauseSeconds") == 0);
+  CHECK_THAT(restart({"sts/db", "--no-wait"}).errors, ContainsSubstring(kube::key_of(task).name));
+  CHECK(list(node_tasks).size() == 2);
 }
 
 TEST_CASE_METHOD(Restarts, "the time to live spares a task that a tool or a graph would make again") {

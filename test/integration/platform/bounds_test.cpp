@@ -89,12 +89,17 @@ TEST_CASE("a status that the API server cannot store is told, and the objects st
   const GraphPlatform platform({.flags = {"--qps=0"}});
   platform.serve(R"cue(import ("list", "strings")
 #Input: {name: string, count: int}
-#Render: {input: _, output: nodes: [for n in list.Range(0, input.spec.count, 1) {
+let Gate = strings.Repeat("g", 250)
+#Render: {input: _, output: nodes: [
+{id: Gate, applyPolicy: mode: "Observe", object: {apiVersion: "v1", kind: "ConfigMap", metadata: name: input.spec.name}},
+for n in list.Range(0, input.spec.count, 1) {
+  dependsOn: [Gate]
   let Name = "\(strings.Repeat(input.spec.name, 240))-\(n)"
-  id: Name, object: {apiVersion: "v1", kind: "ConfigMap", metadata: name: Name, data: filler: strings.Repeat("x", 1450)}}]})cue");
+  id: Name, object: {apiVersion: "v1", kind: "ConfigMap", metadata: name: Name, data: filler: strings.Repeat("x", 1200)}}]})cue");
+  platform.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}");
   platform.instance("one", "name: a, count: 2");
   platform.await_ready(platform.apps, "one");
-  platform.instance("one", "name: b, count: 500");
+  platform.instance("one", "name: b, count: 499");
   CHECK_THAT(platform.await_failure(platform.apps, "one", "StatusTooLarge"), ContainsSubstring("KiB does not fit"));
   platform.instance("one", "name: a, count: 2");
   platform.await_ready(platform.apps, "one");

@@ -140,7 +140,7 @@ TEST_CASE_METHOD(Charted, "an edit, a new chart and a restart keep what a chart 
 
   instance("one", "tls: {host: other.example.com}, database: {port: 1}");
   const std::string held = await_failure(apps, "one", "DeletionHeld");
-  CHECK_THAT(held, ContainsSubstring("one-tls, in data[\"tls."));
+  CHECK_THAT(held, ContainsSubstring(R"(one-tls, in data["ca.crt"] and data["tls.crt"])"));
   CHECK(lasting()["Secret/one-tls"] == first["Secret/one-tls"]);
   follow(held);
   await_ready(apps, "one");
@@ -208,6 +208,20 @@ TEST_CASE_METHOD(Charted, "an instance takes over a release of Helm's with every
   await_ready(apps, "one");
   CHECK(lasting() == before);
   CHECK(jobs_made().empty());
+
+  // What Helm has left of its last upgrade.
+  apply(
+      "{apiVersion: batch/v1, kind: Job, metadata: {name: one-migrate, annotations: {helm.sh/hook: pre-upgrade, "
+      "trimtab.dev/adopted-by: App." +
+      apps.group +
+      "/$NS/one}}, spec: {suspend: true, template: {spec: "
+      "{restartPolicy: Never, containers: [{name: hook, image: old}]}}}}");
+  instance("one", "hooks: true, exporter: true, tls: {host: other.example.com}");
+  const std::string held = await_failure(apps, "one", "DeletionHeld");
+  trimtab.await_idle();
+  CHECK(jobs_made().empty());
+  follow(held);
+  EVENTUALLY(jobs_made() == Strings{"one-migrate"});
 }
 
 TEST_CASE_METHOD(Charted, "a module observes and patches a chart's objects, and helm runs only for new values") {

@@ -52,7 +52,8 @@ TEST_CASE("50 watched namespaces cost the threads of two") {
 }
 
 TEST_CASE_METHOD(Widgets, "when no thread can be had, the object that needs one says so, and goes on once one can") {
-  // Root has no limit on threads. So a stack is made larger than the address space that is left, which the heap needs too.
+  // Root has no limit on threads. So a stack is made larger than the address space that is left, which the heap needs
+  // too.
   constexpr rlim_t room = 128 * mebibyte;
   rlimit stack{};
   REQUIRE(getrlimit(RLIMIT_STACK, &stack) == 0);

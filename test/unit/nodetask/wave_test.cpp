@@ -93,6 +93,14 @@ TEST_CASE("the next pods are those whose removal makes nothing worse") {
         }) == std::ssize(wave.pods));
 }
 
+TEST_CASE("a successor is awaited although a rollout has made more pods than the workload wants") {
+  Workload workload = workload_from(deployments, 1, "");
+  workload.pods = {{.key = {"shop", "old"}, .uid = "old", .ready = true}, {.key = {"shop", "new"}, .uid = "new"}};
+  CHECK_THAT(summary_of(plan_wave(workload, {{"gone"}, 2}, {}, {})), ContainsSubstring("pod new is not Ready"));
+  workload.pods.push_back({.key = {"shop", "next"}, .uid = "next"});
+  CHECK(plan_wave(workload, {{"gone", "next", "old"}, 3}, {}, {}).pods.empty());
+}
+
 TEST_CASE("accepting the gap lifts the workload's own limit, and not the task's") {
   CHECK(wave_for(deployments, surge_only, "RRRRR", 2, 0, {.gap = true}).pods.size() == 2);
 }

@@ -28,7 +28,7 @@ Chart chart_with(TextMap files) {
 struct PlayedRelease {
   Result<Graph> render(const std::string& settings, const Past& past = {}, const std::string& beside = "") {
     const Json output = yaml(fmt::format("nodes: [{{id: c, chart: {{name: it, {}}}}}, {}]", settings, beside));
-    const HelmRelease release{{"home", "one"}, at(output["nodes"][0], "chart", "values")};
+    const HelmRelease release{{"home", release_name}, at(output["nodes"][0], "chart", "values")};
     return graph_with_charts(output, {{"it", chart}}, release.key, "home", past, {},
                              [&](const ChartNode& node) { return render_chart(cue, chart, node, release, {}, {}); });
   }
@@ -51,8 +51,8 @@ struct PlayedRelease {
     return "";
   }
 
-  std::string secret(const std::string& name, const std::string& key) const {
-    return kube::secret_value(at(live, "Secret/" + name), key).value_or("");
+  std::string secret(const std::string& object, const std::string& key) const {
+    return kube::secret_value(at(live, "Secret/" + object), key).value_or("");
   }
   const Json& pods_of(const std::string& workload) const { return at(live, workload, "spec", "template"); }
 
@@ -66,6 +66,7 @@ struct PlayedRelease {
 
   Cue cue{{.deadline = patience}};
   Chart chart = must(chart_in_folder("test/charts/traps"));
+  std::string release_name = "one";
   Json live;
 };
 
@@ -136,7 +137,8 @@ TEST_CASE_METHOD(PlayedRelease, "certificates are held when they must change, an
   REQUIRE(change(Json::object()).empty());
   const std::string first = secret("one-tls", "tls.crt");
   const Json edit = yaml(GENERATE("tls: {host: other.example.com}", "tls: {client: true}"));
-  CHECK_THAT(change(edit), ContainsSubstring("Secret/one-tls data[\"tls."));
+  CHECK_THAT(change(edit),
+             ContainsSubstring(R"(Secret/one-tls data["ca.crt"] and data["tls.crt"] and data["tls.key"])"));
   REQUIRE(change(edit, /*accepted=*/true).empty());
   const std::string second = secret("one-tls", "tls.crt");
   CHECK(second != first);
@@ -201,6 +203,97 @@ stringData:
   REQUIRE(change({{"unused", 1}}).empty());
   CHECK(live == first);
   CHECK(change({{"realm", "b"}}) == "Secret/s data.token");
+}
+
+Chart chart_of_secret(const std::string& data) {
+  return chart_with(
+      {{"templates/s.yaml",
+        "{{ $p := randAlphaNum 16 }}\napiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n" + data}});
+}
+
+TEST_CASE_METHOD(PlayedRelease, "base64 of a user and a password follows the user, and has the password that is kept") {
+  chart = chart_of_secret(R"(
+  password: {{ $p | quote }}
+  config: '{"host": "{{ .Values.user }}", "auth": "{{ printf "%s:%s" .Values.user $p | b64enc }}"}'
+  reversed: {{ printf "%s@%s" $p .Values.user | b64enc | quote }})");
+  REQUIRE(change({{"user", "first"}}).empty());
+  const std::string password = secret("s", "password");
+  for (const std::string user : {"a", "ab", "abc"}) {
+    REQUIRE(change({{"user", user}}).empty());
+    CHECK(secret("s", "password") == password);
+    CHECK(text_at(must(parse_json(secret("s", "config"))), "auth") == base64_encode(join({user, password}, ":")));
+    CHECK(secret("s", "reversed") == base64_encode(join({password, user}, "@")));
+  }
+}
+
+TEST_CASE_METHOD(PlayedRelease, "a salted hash of a made-up password is renewed only together with that password") {
+  chart = chart_of_secret("  password: {{ $p | quote }}\n  users: {{ htpasswd .Values.user $p | quote }}");
+  REQUIRE(change({{"user", "a"}}).empty());
+  const std::string password = secret("s", "password");
+  CHECK(change({{"user", "b"}}) == "Secret/s data.password and data.users");
+  REQUIRE(change({{"user", "b"}}, /*accepted=*/true).empty());
+  CHECK(secret("s", "password") != password);
+  const Json renewed = live;
+  REQUIRE(change({{"user", "b"}}).empty());
+  CHECK(live == renewed);
+}
+
+TEST_CASE_METHOD(PlayedRelease,
+                 "in a file of passwords each stays with its user, and none is lost or passed on unasked") {
+  const std::string between = GENERATE(" >", "\n      password: >");
+  chart = chart_of_secret("  acl: |{{ range .Values.users }}\n    - {{ . }}" + between +
+                          "{{ randAlphaNum 16 }}{{ end }}\n");
+  const auto password_of = [&](const std::string& user) {
+    const std::string text = secret("s", "acl");
+    return text.substr(text.find('>', text.find("- " + user)), 17);
+  };
+  REQUIRE(change(yaml("users: [ann]")).empty());
+  const std::string ann = password_of("ann");
+  REQUIRE(change(yaml("users: [bob, ann]")).empty());
+  const std::string bob = password_of("bob");
+  REQUIRE(change(yaml("users: [ann, cyd, bob]")).empty());
+  CHECK(Strings{password_of("ann"), password_of("bob")} == Strings{ann, bob});
+  CHECK(change(yaml("users: [ann, cyd]")) == "Secret/s acl");
+  CHECK(change(yaml("users: [ann, cyd, dee]")) == "Secret/s data.acl");
+  REQUIRE(change(yaml("users: [ann, cyd, dee]"), /*accepted=*/true).empty());
+  CHECK(password_of("ann") == ann);
+  CHECK(password_of("dee") != bob);
+}
+
+TEST_CASE_METHOD(PlayedRelease,
+                 "a made-up name lasts, is that of its release alone, and is the same wherever it is used") {
+  chart = chart_with({{"templates/a.yaml", R"({{ $s := randAlphaNum 6 | lower }}
+apiVersion: v1
+kind: Secret
+metadata: {name: cfg-{{ $s }}}
+stringData: {self: cfg-{{ $s }}, bucket: data-{{ $s }}})"}});
+  REQUIRE(change(Json::object()).empty());
+  const Json first = live;
+  const std::string name = kube::key_of(live.front()).name;
+  CHECK(secret(name, "self") == name);
+  CHECK(secret(name, "bucket") == "data-" + name.substr(4));
+  REQUIRE(change({{"other", 1}}).empty());
+  CHECK(live == first);
+  release_name = "two";
+  REQUIRE(change(Json::object()).empty());
+  CHECK(kube::key_of(live.front()).name != name);
+}
+
+TEST_CASE_METHOD(PlayedRelease, "a takeover that would overwrite a value of a Secret is held") {
+  chart = chart_of_secret("  token: changeme");
+  live["Secret/s"] = yaml("{metadata: {annotations: {meta.helm.sh/release-name: one}}, data: {token: cmVhbA==}}");
+  CHECK(change(Json::object()) == "Secret/s token");
+  CHECK(change(Json::object(), /*accepted=*/true).empty());
+}
+
+TEST_CASE_METHOD(PlayedRelease, "in a file with a hook, only the hook is told of an upgrade") {
+  chart = chart_of_secret(R"(
+  password: {{ if .Release.IsInstall }}{{ $p }}{{ else }}{{ fail "it looks the old one up" }}{{ end }}
+{{- if .Release.IsUpgrade }}
+---
+{apiVersion: batch/v1, kind: Job, metadata: {name: j, annotations: {helm.sh/hook: post-upgrade}}}
+{{- end }})");
+  CHECK(ids_of(must(render("", {.releases = {{"c", "earlier"}}}))) == Strings{"c/Secret/s", "c/Job/j"});
 }
 
 TEST_CASE_METHOD(PlayedRelease, "a chart's nodes are in Helm's order, between the hooks that are due") {

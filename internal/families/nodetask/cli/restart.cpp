@@ -62,7 +62,7 @@ Result<Json> rolling_spec(const kube::Client& client, const kube::Ref& workload,
     const auto count = parse_integer(options.max_unavailable);
     spec["rollingRestart"]["maxUnavailable"] = count ? Json(*count) : Json(options.max_unavailable);
   }
-  if (options.pause > 0s) spec["rollingRestart"]["pauseSeconds"] = whole_seconds(options.pause);
+  if (options.pause) spec["rollingRestart"]["pauseSeconds"] = whole_seconds(*options.pause);
   if (!options.selector.empty()) {
     TRY(spec["rollingRestart"]["selector"], parse_selector(options.selector).during("--selector"));
   }
@@ -76,7 +76,7 @@ Result<Json> rolling_spec(const kube::Client& client, const kube::Ref& workload,
 /// UID.
 Result<Json> single_pod_spec(const kube::Client& client, const kube::Ref& subject, const std::vector<Json>& tasks,
                              const RestartOptions& options) {
-  if (!options.max_unavailable.empty() || options.pause > 0s || !options.selector.empty() || !options.last.empty())
+  if (!options.max_unavailable.empty() || options.pause || !options.selector.empty() || !options.last.empty())
     return invalid("--max-unavailable, --pause, --selector and --last apply only to a whole workload");
   Json spec = {{"kind", "RestartPod"}};
   if (options.ignore_budget) spec["restartPod"]["ignoreDisruptionBudget"] = true;
@@ -106,7 +106,7 @@ void add_common_options(Json& spec, const RestartOptions& options) {
   if (!options.window.empty()) spec["window"]["schedule"] = options.window;
   if (options.window_duration > 0s) spec["window"]["duration"] = format_duration(options.window_duration);
   if (!options.time_zone.empty()) spec["window"]["timeZone"] = options.time_zone;
-  if (options.timeout > 0s) spec["timeoutSeconds"] = whole_seconds(options.timeout);
+  if (options.timeout) spec["timeoutSeconds"] = whole_seconds(*options.timeout);
   if (options.accept_gap) spec["acceptGap"] = true;
   if (options.accept_template_change) spec["acceptTemplateChange"] = true;
 }
@@ -122,13 +122,12 @@ Result<std::vector<Json>> tasks_underway(const kube::Client& client, const std::
   return tasks;
 }
 
-/// Which pods a task restarts, and when.
+/// Which pods a task restarts.
 auto scope_of(const Json& spec) {
   const Json& target = at(spec, "target", "nodeRef");
   return std::tuple(
       text_at(spec, "kind"), text_at(target, "kind"), text_at(target, "name"), text_at(spec, "restartPod", "podUID"),
-      kube::LabelSelector::from_json(at(spec, "rollingRestart", "selector")).value_or(kube::LabelSelector()),
-      text_at(spec, "window", "schedule"), text_at(spec, "window", "timeZone"));
+      kube::LabelSelector::from_json(at(spec, "rollingRestart", "selector")).value_or(kube::LabelSelector()));
 }
 
 /// The task with the options that `spec` has. It keeps the others.
@@ -200,6 +199,7 @@ Result<RestartRequest> prepare_restart(const kube::Client& client, const Restart
   add_common_options(spec, options);
   for (const Json& task : tasks) {
     if (scope_of(at(task, "spec")) != scope_of(spec)) continue;
+    if (at(task, "spec").contains("window") && !spec.contains("window")) continue;  // this one is wanted now
     RestartRequest request{.task = with_options(task, spec, options), .underway = task};
     TRY_VOID(decode(request.task, reasons::invalid, decode_task));
     return request;
@@ -210,6 +210,13 @@ Result<RestartRequest> prepare_restart(const kube::Client& client, const Restart
   RestartRequest request{.task = kube::new_object(node_tasks, {ns, name})};
   request.task["spec"] = std::move(spec);
   TRY(request.warnings, review_new_task(client, request.task));
+  for (const Json& task : tasks) {
+    if (text_at(task, "spec", "target", "nodeRef", "name") !=
+        text_at(request.task, "spec", "target", "nodeRef", "name"))
+      continue;
+    request.warnings.push_back(
+        fmt::format("nodetask/{} restarts pods of this workload too, unless you delete it", kube::key_of(task).name));
+  }
   return request;
 }
 
@@ -230,7 +237,9 @@ Result<> follow_task(const kube::Client& client, const Json& task,
         return invalid("the task has failed: " + text_at(status, "task", "err"));
       // What it said before this command changed its options is out of date.
       if (integer_at(status, "observedGeneration") >= kube::generation_of(task)) {
-        if (kube::condition_holds(status, "Stalled")) return invalid("the task has stopped: " + news_in(status));
+        if (kube::condition_holds(status, "Stalled"))
+          return invalid("the task has stopped, and goes on when the cause is gone, unless you delete it: " +
+                         news_in(status));
         if (const std::string news = news_in(status); std::exchange(told, news) != news) tell(news);
       } else if (told.empty()) {
         tell(told = "waiting for the operator to take it up");

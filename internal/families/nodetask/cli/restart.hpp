@@ -14,7 +14,7 @@ struct RestartOptions {
   kube::ConfigChoice cluster;
 
   std::string max_unavailable;
-  Duration pause{};
+  std::optional<Duration> pause;
   std::string selector;
   std::string last;
   bool ignore_budget = false;
@@ -24,7 +24,7 @@ struct RestartOptions {
   std::string window;
   Duration window_duration{};
   std::string time_zone;
-  Duration timeout{};
+  std::optional<Duration> timeout;
   Duration time_to_live = 24h;
   bool dry_run = false;
   bool no_wait = false;
@@ -36,7 +36,7 @@ struct RestartOptions {
 struct RestartRequest {
   /// A new task or, if `underway` is set, that one with the options that were given.
   Json task;
-  /// An unfinished task that restarts the same pods in the same window; null if there is none.
+  /// An unfinished task that restarts the same pods, and no later than asked; null if there is none.
   Json underway;
   Strings warnings;
 };

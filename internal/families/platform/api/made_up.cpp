@@ -7,8 +7,9 @@
 namespace trimtab::platform {
 namespace {
 
-const Strings nature_names{"Random", "Following", "Checksum", "Certificate", "Opaque"};  // in the order of Nature
-const Strings encoding_names{"Text", "Base64", "Scalar"};                                // in the order of Encoding
+// In the order of their enums.
+const Strings nature_names{"Random", "Following", "Checksum", "Certificate", "Encoded", "Verifier", "Opaque"};
+const Strings encoding_names{"Text", "Base64", "Scalar"};
 
 template <class Enum>
 Enum decode_named(const Field& field, const Strings& names) {

@@ -14,12 +14,20 @@ namespace trimtab::platform {
 /// On an object with such values: where in its fields they are, and by what recipe they were made.
 inline constexpr const char* made_up_annotation = "trimtab.dev/made-up";
 
+/// On an object whose values Helm has made up.
+inline constexpr const char* helm_release_annotation = "meta.helm.sh/release-name";
+
+/// Shorter ones may be equal by chance.
+inline constexpr std::size_t shortest_shared_draw = 4;
+
 struct MadeUpValue {
   enum class Nature : std::uint8_t {
     Random,       ///< It is kept, whatever changes.
     Following,    ///< A salted hash of given text, or a time. It is made anew when its recipe changes.
     Checksum,     ///< It is made anew when both its recipe and its `subject` change.
     Certificate,  ///< Or a key. Those of one `family` fit only if they are from one render.
+    Encoded,      ///< Base64 of given text and of `Random` values that stand elsewhere too. It is made of those.
+    Verifier,     ///< A salted hash of a made-up password. It is made anew only with consent, and with that password.
     Opaque,       ///< It may be derived from other values, so it is made anew only with consent.
   };
 
@@ -29,6 +37,9 @@ struct MadeUpValue {
   std::string subject;  ///< Of a checksum: a digest of all that it could be about.
   std::string family;
   std::string rotation;  ///< Of a certificate: a new one has it issued again.
+
+  /// Whether anything is lost with it.
+  bool lasts() const { return nature != Nature::Following && nature != Nature::Checksum && nature != Nature::Encoded; }
 };
 
 /// A field whose text is `literals[0] values[0] literals[1] … literals[n]`. In the node's object it has a stand-in.

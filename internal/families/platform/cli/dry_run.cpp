@@ -21,12 +21,8 @@ void add_stand_in_values(const Node& node, const Json& live, Json& desired) {
 /// Any webhook may quote what it has refused.
 Error without_quoted_values(Error error, const Json& secret) {
   for (const auto& [key, encoded] : text_map_of(at(secret, "data"))) {
-    for (const std::string& value : {encoded, base64_decode(encoded).value_or("")}) {
-      constexpr std::string_view hidden = "(hidden)";
-      for (std::size_t found = 0; !value.empty() && (found = error.message.find(value, found)) != std::string::npos;
-           found += hidden.size())
-        error.message.replace(found, value.size(), hidden);
-    }
+    for (const std::string& value : {encoded, base64_decode(encoded).value_or("")})
+      error.message = replace_all(error.message, value, "(hidden)");
   }
   return error;
 }

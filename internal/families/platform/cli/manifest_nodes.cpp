@@ -60,6 +60,9 @@ Result<std::vector<Json>> read_objects(const std::string& folder) {
         return invalid(file + " would be ignored; give a folder with what `kubectl kustomize` prints");
       if (text_at(object, "apiVersion").empty() || text_at(object, "kind").empty() || kube::key_of(object).name.empty())
         return invalid(file + " holds something that lacks an apiVersion, a kind or a name");
+      if (is_left_out(object))
+        return invalid(fmt::format("{} holds {}, a hook of Helm's for {}, which would run at once; remove it", file,
+                                   name_in_chart(object), join(hook_events(object), " and ")));
       objects.push_back(object);
     }
   }

@@ -79,9 +79,7 @@ std::string inputs_text(const Module& module, const std::vector<Json>& inputs) {
     text += "},\n";
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";  // which CUE, unlike JSON, refuses within a string
-  for (std::size_t found = 0; (found = text.find(byte_order_mark, found)) != std::string::npos;)
-    text.replace(found, byte_order_mark.size(), R"(\ufeff)");
-  return text + "]\n";
+  return replace_all(text, byte_order_mark, R"(\ufeff)") + "]\n";
 }
 
 /// The names that a query has added mean nothing to a module's author.

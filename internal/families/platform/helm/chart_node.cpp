@@ -98,11 +98,7 @@ Json policy_for(const ChartNode& chart, const ChartObject& content) {
       return path && path->find(object).empty();
     });
   }
-  const auto lasts = [](const MadeUpField& field) {
-    return std::ranges::any_of(field.values, [](const MadeUpValue& value) {
-      return value.nature != MadeUpValue::Nature::Following && value.nature != MadeUpValue::Nature::Checksum;
-    });
-  };
+  const auto lasts = [](const MadeUpField& field) { return std::ranges::any_of(field.values, &MadeUpValue::lasts); };
   if (is_secret(object) && std::ranges::any_of(content.made_up, lasts) && !is_passing(object))
     policy.emplace("deletionPolicy", "Confirm");
   if (lowercase(trim(kube::annotation_of(object, "helm.sh/resource-policy"))) == "keep" && !is_run(object))

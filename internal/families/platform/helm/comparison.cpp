@@ -101,9 +101,38 @@ void replace_in_strings(Json& value, const std::string& from, const std::string&
   if (value.is_structured()) {
     for (Json& member : value) replace_in_strings(member, from, to);
   } else if (value.is_string()) {
-    auto& text = value.get_ref<std::string&>();
-    for (std::size_t found = 0; (found = text.find(from, found)) != std::string::npos; found += to.size())
-      text.replace(found, from.size(), to);
+    value = replace_all(text_of(value), from, to);
+  }
+}
+
+void replace_in_objects(std::vector<Json>& objects, const std::string& from, const std::string& to) {
+  for (Json& object : objects) {
+    const TextMap data = is_secret(object) ? text_map_of(at(object, "data")) : TextMap();
+    replace_in_strings(object, from, to);
+    for (const auto& [key, encoded] : data) {
+      const std::string text = base64_decode(encoded).value_or("");
+      object["data"][key] = text.contains(from) ? base64_encode(replace_all(text, from, to)) : encoded;
+    }
+  }
+}
+
+/// An object is found by its name, so what is drawn for one gives way to text that depends on the release alone.
+void settle_names(std::vector<Json>& sketched, std::vector<Json>& drawn, const kube::Key& release) {
+  for (auto&& [sketch, draw] : std::views::zip(sketched, drawn)) {
+    const std::string name = kube::key_of(draw).name;
+    std::string lasting = kube::key_of(sketch).name;
+    if (name == lasting || is_left_out(sketch)) continue;
+    if (Alignment parts; parts.add_by_stand_ins(lasting, name)) {
+      const std::string text = "q" + sha256_hex(release.text() + " " + name_in_chart(sketch));
+      const std::string sketched_name = std::exchange(lasting, parts.literals.front());
+      for (const auto& [part, literal] : std::views::zip(parts.draws, parts.literals | std::views::drop(1))) {
+        const std::string settled = text.substr(0, part.size());
+        if (part.size() >= shortest_shared_draw) replace_in_objects(drawn, part, settled);
+        lasting += settled + literal;
+      }
+      replace_in_objects(sketched, sketched_name, lasting);
+    }
+    replace_in_objects(drawn, kube::key_of(draw).name, lasting);
   }
 }
 
@@ -122,6 +151,13 @@ class Comparison {
     is_secret_ = is_secret(sketch);
     TRY_VOID(compare(sketch, draw, ""));
     return std::exchange(fields_, {});
+  }
+
+  /// Once all objects are compared.
+  bool is_encoded(const MadeUpValue& value) const {
+    const auto inner = within_base64_.find(value.draw);
+    return value.nature == MadeUpValue::Nature::Opaque && inner != within_base64_.end() &&
+           std::ranges::all_of(inner->second, [&](const std::string& draw) { return random_.contains(draw); });
   }
 
  private:
@@ -166,21 +202,24 @@ class Comparison {
     return {};
   }
 
-  MadeUpValue value_for(std::string stand_in, const std::string& draw, bool is_mark) const {
+  MadeUpValue value_for(std::string stand_in, const std::string& draw, bool is_mark) {
     using enum MadeUpValue::Nature;
     static const RE2 whole(stand_in_pattern, RE2::Latin1);
     MadeUpValue value{.draw = draw, .recipe = recipe_of(stand_in)};
+    if (Alignment inner; inner.add_by_stand_ins(base64_decode(stand_in).value_or(""), base64_decode(draw).value_or("")))
+      within_base64_[draw] = std::move(inner.draws);
     while (stand_in.starts_with("UVFR")) stand_in = base64_decode(stand_in).value_or("");
     const bool is_bare = RE2::FullMatch(stand_in, whole);
     if (!stand_in.empty() && stand_in.find_first_not_of(random_characters) == std::string::npos) {
       value.nature = Random;
+      if (draw.size() >= shortest_shared_draw) random_.insert(draw);
     } else if (is_bare && stand_in.starts_with(certificate_stand_in)) {
       value.nature = Certificate;
       value.family = stand_in.substr(certificate_stand_in.size(), 16);
       value.recipe = recipe_of(stand_in.substr(certificate_stand_in.size() + 16));
       value.rotation = rotation_;
     } else if (is_bare && stand_in.starts_with(hash_stand_in)) {
-      value.nature = stand_in.ends_with('1') ? Opaque : Following;
+      value.nature = stand_in.ends_with('1') ? Verifier : Following;
     } else if (is_mark) {
       value.nature = Checksum;
       value.recipe = recipe_of(value.recipe + rotation_);
@@ -194,18 +233,16 @@ class Comparison {
   bool is_secret_ = false;
   std::size_t count_ = 0;
   MadeUpFields fields_;
+  std::set<std::string> random_;
+  std::map<std::string, Strings> within_base64_;  ///< The draws that one in base64 is made of.
 };
 
 }  // namespace
 
-Result<ChartObjects> compare_renders(std::vector<Json> sketched, std::vector<Json> drawn, const std::string& rotation) {
+Result<ChartObjects> compare_renders(std::vector<Json> sketched, std::vector<Json> drawn, const kube::Key& release,
+                                     const std::string& rotation) {
   if (sketched.size() != drawn.size()) return invalid("the number of its objects changes from one render to the next");
-  for (std::size_t index = 0; index < drawn.size(); ++index) {
-    const std::string name = kube::key_of(drawn[index]).name;
-    const std::string lasting = kube::key_of(sketched[index]).name;
-    if (name == lasting) continue;
-    for (Json& object : drawn) replace_in_strings(object, name, lasting);
-  }
+  settle_names(sketched, drawn, release);
   Comparison comparison(rotation);
   ChartObjects objects;
   for (auto&& [sketch, draw] : std::views::zip(sketched, drawn)) {
@@ -215,8 +252,10 @@ Result<ChartObjects> compare_renders(std::vector<Json> sketched, std::vector<Jso
   }
   const std::string subject = subject_of_checksums(objects);
   for (MadeUpField& field : objects | std::views::transform(&ChartObject::made_up) | std::views::join) {
-    for (MadeUpValue& value : field.values)
-      value.subject = value.nature == MadeUpValue::Nature::Checksum ? subject : "";
+    for (MadeUpValue& value : field.values) {
+      if (value.nature == MadeUpValue::Nature::Checksum) value.subject = subject;
+      if (comparison.is_encoded(value)) value.nature = MadeUpValue::Nature::Encoded;
+    }
   }
   return objects;
 }

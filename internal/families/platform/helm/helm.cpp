@@ -58,12 +58,23 @@ void add_served_by(const Json& crd, Capabilities& capabilities) {
 }
 
 /// Only for hooks. With `--is-upgrade` many charts refuse to make a password up, and others would roll their pods.
-std::string as_in_an_upgrade(std::string text) {
+std::string as_in_an_upgrade(std::string_view text) {
+  // The actions right before a document's start say whether there is one.
+  static const RE2 next_document(R"((?s)(.+?)((?:\n[ \t]*\{\{[^\n]*\}\}[ \t\r]*)*\n---|$))", RE2::Latin1);
   static const RE2 upgrade(R"([$.\w]*\.Release\.IsUpgrade\b)", RE2::Latin1);
   static const RE2 install(R"([$.\w]*\.Release\.IsInstall\b)", RE2::Latin1);
-  RE2::GlobalReplace(&text, upgrade, "true");
-  RE2::GlobalReplace(&text, install, "false");
-  return text;
+  re2::StringPiece rest(text.data(), text.size());
+  std::string result;
+  std::string start;
+  for (std::string body, next; RE2::Consume(&rest, next_document, &body, &next); start = next) {
+    std::string document = start + body;
+    if (document.contains(hook_annotation) || !document.contains("kind:")) {
+      RE2::GlobalReplace(&document, upgrade, "true");
+      RE2::GlobalReplace(&document, install, "false");
+    }
+    result += document;
+  }
+  return result + start;
 }
 
 bool is_in_crds(const std::string& path) {
@@ -106,7 +117,7 @@ class Templating {
         return unkeepable("it fails with a stand-in for one: " + helm_complaint(finished.errors));
       TRY(sketched, objects_in(finished.output));
     }
-    auto objects = compare_renders(std::move(sketched), std::move(drawn), node_.certificate_rotation);
+    auto objects = compare_renders(std::move(sketched), std::move(drawn), release_.key, node_.certificate_rotation);
     if (!objects) return unkeepable(objects.error().message);
     rendered.objects = *std::move(objects);
     return rendered;
@@ -121,8 +132,7 @@ class Templating {
   Result<> write(const TextMap& files) const {
     for (const auto& [path, content] : files) {
       std::string text = is_template(path) ? with_sorted_keys(content) : content;
-      if (node_.is_upgrade && is_template(path) && text.contains(hook_annotation))
-        text = as_in_an_upgrade(std::move(text));
+      if (node_.is_upgrade && is_template(path) && text.contains(hook_annotation)) text = as_in_an_upgrade(text);
       TRY_VOID(workspace_.write("chart/" + path, text));
     }
     return {};

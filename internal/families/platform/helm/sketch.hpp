@@ -20,8 +20,9 @@ std::string with_sorted_keys(std::string_view text);
 
 bool is_template(const std::string& path);
 
-// What a sketch has in place of chance. The first is a pattern, in which base64 begins as that of a stand-in does.
-inline constexpr const char* stand_in_pattern = "QQQQ(?:cert|hash)[0-9a-f]{52}|UVFR[A-Za-z0-9+/]*=*|[Qq]{4,}|7{4,}";
+// What a sketch has in place of chance. The first is a pattern, which also finds base64 that has a stand-in within it.
+inline constexpr const char* stand_in_pattern =
+    "QQQQ(?:cert|hash)[0-9a-f]{52}|[A-Za-z0-9+/]*UVFR[A-Za-z0-9+/]*=*|[Qq]{4,}|7{4,}";
 inline constexpr std::string_view random_characters = "Qq7";
 /// It is followed by 16 digits that tell the family, and then by the recipe.
 inline constexpr std::string_view certificate_stand_in = "QQQQcert";

@@ -7,15 +7,14 @@
 #include <set>
 
 #include "base/hash.hpp"
+#include "families/platform/plan/noted_values.hpp"
 #include "kube/object.hpp"
+#include "runtime/apply/ownership.hpp"
 
 namespace trimtab::platform {
 namespace {
 
 using Nature = MadeUpValue::Nature;
-
-/// Shorter ones may be equal by chance.
-constexpr std::size_t shortest_shared_draw = 4;
 
 using Derivation = std::string (*)(std::string_view);
 
@@ -24,6 +23,7 @@ struct Slot {
   const MadeUpValue& wanted;
   std::size_t holder = 0;
   std::string path;
+  bool is_in_secret = false;
   bool stands_alone = false;  ///< It is a whole key of a Secret, and so never a copy of another value.
   bool has_existed = false;
   std::string live;  ///< Empty if it is not found.
@@ -39,25 +39,19 @@ struct Slot {
   int rank() const { return (live.empty() ? 2 : 0) + (stands_alone ? 0 : 1); }
 };
 
-/// By their noted places while the field is as it was written, since the text around them may be about to change.
-std::optional<Strings> live_parts(const MadeUpField& field, const std::string& text, const Json& note) {
-  if (!note.is_null() && std::cmp_equal(text.size(), integer_at(note, "size"))) {
-    Strings parts;
-    for (const Json& each : at(note, "values")) {
-      const auto start = std::min(static_cast<std::size_t>(integer_at(each, "at")), text.size());
-      parts.push_back(text.substr(start, static_cast<std::size_t>(integer_at(each, "length"))));
-    }
-    if (parts.size() == field.values.size()) return parts;
-    // With more values than before, the text has them only if someone has put them there.
-    if (parts.size() > field.values.size()) return std::nullopt;
-  }
-  const auto size_of_draw = [](const MadeUpValue& value) { return value.draw.size(); };
-  return parts_between(text, field.literals,
-                       std::ranges::to<std::vector>(field.values | std::views::transform(size_of_draw)));
-}
-
 bool is_by_position(const runtime::FieldPath& path) {
   return std::ranges::contains(path.steps(), runtime::FieldPath::Step::Type::Index, &runtime::FieldPath::Step::type);
+}
+
+/// A value that a release of Helm's has, and that its takeover would change. It may be one that `lookup` has found.
+std::string overwritten_key(const Json& live, const Json& object) {
+  if (!is_secret(object) || kube::annotation_of(live, helm_release_annotation).empty() ||
+      !kube::label_of(live, runtime::owner_uid_label).empty())
+    return "";
+  for (const auto& [key, value] : at(object, "data").items()) {
+    if (!text_at(live, "data", key).empty() && at(live, "data", key) != value) return key;
+  }
+  return "";
 }
 
 class Keeping {
@@ -73,6 +67,7 @@ class Keeping {
       if (slot.original == nullptr) decide(slot);
     }
     for (Slot& slot : slots_) slot.value = value_of(slot);
+    encode_anew();
     auto next = slots_.cbegin();
     for (std::size_t index = 0; index < holders_.size(); ++index) write(index, next);
     return std::move(kept_);
@@ -88,16 +83,21 @@ class Keeping {
       const Json& note = at(notes, field.path.text());
       const bool may_be_another = note.is_null() && !notes.empty() && is_by_position(field.path);
       const std::string text = may_be_another ? "" : field.text_in(field.path.in(live));
-      const auto parts = live_parts(field, text, note);
-      const Json& noted = at(note, "values");
+      const LiveValues found = find_live_values(field, text, note);
+      const auto is_absent = [](const LiveValue& value) { return value.text.empty(); };
+      // A value whose place is gone may be the one that seems absent, and is then disputed.
+      if (found.has_others && !accepted && is_secret(node->object) && std::ranges::none_of(found.values, is_absent))
+        kept_[index].lost = field.path.steps().back().text;
       for (std::size_t place = 0; place < field.values.size(); ++place) {
-        slots_.push_back({.wanted = field.values[place],
-                          .holder = index,
-                          .path = field.path.text(),
-                          .stands_alone = is_secret(node->object) && field.is_one_value(),
-                          .has_existed = !text.empty() || !note.is_null(),
-                          .live = parts ? parts->at(place) : "",
-                          .noted = noted.is_array() && noted.size() == field.values.size() ? noted[place] : Json()});
+        slots_.push_back(
+            {.wanted = field.values[place],
+             .holder = index,
+             .path = field.path.text(),
+             .is_in_secret = is_secret(node->object),
+             .stands_alone = is_secret(node->object) && field.is_one_value(),
+             .has_existed = note.is_null() ? !text.empty() : found.has_others || !found.values[place].note.is_null(),
+             .live = found.values[place].text,
+             .noted = found.values[place].note});
       }
     }
     for (const auto& [text, note] : notes.items()) {
@@ -115,7 +115,9 @@ class Keeping {
   void link_copies() {
     std::map<std::string, const Slot*> originals;
     for (const Slot& slot : slots_) {
-      if (slot.wanted.draw.size() < shortest_shared_draw || slot.wanted.nature == Nature::Following) continue;
+      if (slot.wanted.draw.size() < shortest_shared_draw || slot.wanted.nature == Nature::Following ||
+          slot.wanted.nature == Nature::Encoded)
+        continue;
       const Slot*& best = originals[slot.wanted.draw];
       if (best == nullptr || slot.rank() < best->rank()) best = &slot;
     }
@@ -142,12 +144,39 @@ class Keeping {
       const std::string& family = slot.wanted.family;
       if (slot.wanted.nature == Nature::Random)
         is_draw_outdated_ |= !slot.live.empty() && slot.live != slot.wanted.draw;
+      if (slot.wanted.nature == Nature::Verifier && (slot.live.empty() || slot.has_new_recipe()))
+        renew_passwords_for(slot);
       if (slot.wanted.nature != Nature::Certificate) continue;
       const std::string issue = text_at(slot.noted, "issue");
       if (slot.live.empty() || slot.has_new_recipe() || first_issue.emplace(family, issue).first->second != issue)
         due_.insert(family);
     }
     for (const Slot& slot : slots_) issues_.emplace(slot.wanted.family, sha256_hex(slot.wanted.draw).substr(0, 8));
+  }
+
+  /// The new hash is of a new draw. Which one cannot be told, so it is taken for one in its own object, if that has
+  /// any.
+  void renew_passwords_for(const Slot& verifier) {
+    const auto is_password = [](const Slot& slot) { return slot.wanted.nature == Nature::Random && slot.is_in_secret; };
+    const bool is_beside = std::ranges::any_of(
+        slots_, [&](const Slot& slot) { return is_password(slot) && slot.holder == verifier.holder; });
+    for (const Slot& slot : slots_) {
+      if (is_password(slot) && (!is_beside || slot.holder == verifier.holder)) due_draws_.insert(slot.wanted.draw);
+    }
+  }
+
+  void encode_anew() {
+    TextMap kept;
+    for (const Slot& slot : slots_) {
+      if (slot.wanted.nature == Nature::Random && slot.wanted.draw.size() >= shortest_shared_draw)
+        kept.emplace(slot.wanted.draw, slot.value);
+    }
+    for (Slot& slot : slots_) {
+      if (slot.wanted.nature != Nature::Encoded) continue;
+      std::string text = base64_decode(slot.wanted.draw).value_or("");
+      for (const auto& [draw, value] : kept) text = replace_all(text, draw, value);
+      slot.value = base64_encode(text);
+    }
   }
 
   void decide(Slot& slot) {
@@ -157,6 +186,10 @@ class Keeping {
     bool needs_consent = is_due && (slot.has_existed || has_lost_[slot.holder]);
     switch (wanted.nature) {
       case Nature::Random:
+        if (!is_due && due_draws_.contains(wanted.draw) && slot.live != wanted.draw) is_due = needs_consent = true;
+        break;
+      case Nature::Encoded:
+        needs_consent = false;
         break;
       case Nature::Following:
       case Nature::Checksum:
@@ -172,13 +205,15 @@ class Keeping {
           is_due = needs_consent = true;
         }
         break;
+      case Nature::Verifier:
       case Nature::Opaque:
         needs_consent |= is_due ? is_draw_outdated_ : slot.has_new_recipe();
         is_due |= slot.has_new_recipe();
         break;
     }
     const bool waits = needs_consent && !holders_[slot.holder].accepted;
-    if (waits) kept_[slot.holder].disputed = slot.path;
+    if (std::string& disputed = kept_[slot.holder].disputed; waits && !disputed.ends_with(slot.path))
+      disputed += (disputed.empty() ? "" : " and ") + slot.path;
     slot.value = slot.live.empty() || (is_due && !waits) ? wanted.draw : slot.live;
     slot.issue = slot.value == wanted.draw ? issues_.at(wanted.family) : text_at(slot.noted, "issue");
   }
@@ -206,28 +241,29 @@ class Keeping {
     for (const MadeUpField& field : node.made_up) {
       Json& note = notes[field.path.text()];
       std::string text = field.literals.front();
-      for (const std::string& literal : field.literals | std::views::drop(1)) {
-        note["values"].push_back(note_of(*slot, text.size()));
-        const Nature nature = slot->wanted.nature;
-        if (slot->original == nullptr && nature != Nature::Following && nature != Nature::Checksum)
-          note["lasts"] = true;
+      for (std::size_t place = 0; place < field.values.size(); ++place) {
+        Json& noted = note["values"].emplace_back(note_of(*slot, text.size()));
+        if (!field.is_one_value()) noted["around"] = surroundings_of(field, place);
+        if (slot->original == nullptr && slot->wanted.lasts()) note["lasts"] = noted["lasts"] = true;
         kept.values.append_range(Strings{slot->value, base64_encode(slot->value)});
-        text += slot++->value + literal;
+        text += slot++->value + field.literals[place + 1];
       }
       note["size"] = text.size();
       for (const Json::json_pointer& place : field.path.find(node.object)) kept.object[place] = field.value_for(text);
     }
     if (!notes.is_null()) kept.object["metadata"]["annotations"][made_up_annotation] = to_text(notes);
+    if (!holders_[index].accepted && kept.lost.empty()) kept.lost = overwritten_key(holders_[index].live, kept.object);
   }
 
   const std::vector<Holder>& holders_;
   std::vector<Kept> kept_;
   std::vector<bool> has_lost_;
   std::deque<Slot> slots_;
-  std::set<std::string> due_;  ///< The families that need a certificate which the kept ones would not fit.
-  TextMap issues_;             ///< Of the draws, by family.
-  bool is_draw_outdated_ =
-      false;  ///< A password is kept from an earlier render, so what is derived from its draw is wrong.
+  std::set<std::string> due_;        ///< The families that need a certificate which the kept ones would not fit.
+  std::set<std::string> due_draws_;  ///< The passwords that a new `Verifier` is taken to be of.
+  TextMap issues_;                   ///< Of the draws, by family.
+  /// A password is kept from an earlier render, so what is derived from its draw is wrong.
+  bool is_draw_outdated_ = false;
 };
 
 }  // namespace

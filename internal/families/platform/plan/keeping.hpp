@@ -17,8 +17,8 @@ struct Holder {
 /// What becomes of a holder.
 struct Kept {
   Json object;           ///< To be applied, unless one of the next two is set.
-  std::string lost;      ///< A key of a Secret that would go, and its made-up value with it.
-  std::string disputed;  ///< A field whose value can neither be kept nor be made anew unasked.
+  std::string lost;      ///< A key of a Secret whose made-up value, or whose value from Helm, would go.
+  std::string disputed;  ///< The fields whose values can neither be kept nor be made anew unasked.
   Strings values;        ///< What must not be shown.
 };
 

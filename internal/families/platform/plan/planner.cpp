@@ -73,6 +73,9 @@ NodeStep plan_node(const Node& node, const Entry* entry, const NodeFacts& facts,
   if (!facts.awaited.empty() && (!facts.applied || starts_a_run))
     return Waiting{.message = "waiting for " + join(facts.awaited, ", "), .for_others = true};
   if (entry == nullptr) return Read();
+  // A migration would run, and the pods that it is for would not follow.
+  if (facts.prepares_for_held && !facts.completed && !facts.kept)
+    return Waiting{.message = "it runs once what comes after it is no longer held", .for_others = true};
 
   const bool stays = facts.kept && !facts.applied;
   const char* const why_it_stays = "it stays as it is while an object that it depended on may still be deleted";

@@ -44,8 +44,9 @@ struct NodeFacts {
   /// Its object is from a backup and the module has not seen it. What it renders meanwhile could roll the pods twice.
   bool unseen = false;
   bool runs_once = false;
-  bool completed = false;  ///< It has done so in this form.
-  bool outdated = false;   ///< Its object has run, and is to run again.
+  bool completed = false;          ///< It has done so in this form.
+  bool outdated = false;           ///< Its object has run, and is to run again.
+  bool prepares_for_held = false;  ///< It has a new run to make, and a node that comes after it is held.
 };
 
 /// States of a node.

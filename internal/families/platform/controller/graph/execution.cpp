@@ -218,6 +218,21 @@ class Execution {
     return Waiting{error.message};
   }
 
+  bool leads_to_hold(const Node& node) const {
+    if (made_up_.stopped.empty() && held_.kept.empty()) return false;
+    const auto is_held = [&](const Node& other) {
+      return made_up_.stopped.contains(other.id) || held_.keeps(other.id);
+    };
+    std::set<std::string> later{node.id};
+    const auto follows = [&](const std::string& id) { return later.contains(id); };
+    for (const Node& other : graph_.nodes) {
+      if (std::ranges::none_of(other.depends_on, follows) && std::ranges::none_of(other.after, follows)) continue;
+      if (is_held(other)) return true;
+      later.insert(other.id);
+    }
+    return false;
+  }
+
   Result<NodeState> advance(const Node& node, const Result<kube::Ref>& place, NodeStatus& status) {
     NodeFacts facts{.awaited = node.depends_on, .applied = status.is_applied(), .kept = held_.keeps(node.id)};
     std::erase_if(facts.awaited, [&](const std::string& id) { return settled_.contains(id); });
@@ -240,6 +255,7 @@ class Execution {
       facts.completed = facts.runs_once && state_.runs.has_completed(node.object);
       facts.outdated = state_.runs.is_outdated(node.id, kube::uid_of(known));
     }
+    facts.prepares_for_held = facts.runs_once && !facts.applied && leads_to_hold(node);
     const NodeStep step = plan_node(node, entry, facts, state_.consent);
     if (std::holds_alternative<Ready>(step)) {
       state_.runs.note_completed(node.id, node.object);

@@ -8,11 +8,16 @@
 namespace trimtab::platform {
 namespace {
 
+/// Beside those with made-up values, a Secret that may be Helm's: it is not taken over before its values are compared.
+bool is_completed(const Node& node, const GraphOptions& options) {
+  return !node.made_up.empty() || (options.adopt_from == AdoptFrom::Helm && node.secret_values.empty());
+}
+
 /// Values are never read from an object that the graph may not take, since they are copied into others.
 Result<Json> own_object(GraphState& state, const GraphOptions& options, const Node& node, const Entry& entry) {
   runtime::Context& context = state.context;
   TRY(auto live, context.get(children_like(entry.ref, entry.local), entry.ref.key));
-  if (!live && !node.made_up.empty()) {
+  if (!live && is_completed(node, options)) {
     TRY(live, context.get_live(entry.ref));
   }
   if (!live) return Json();
@@ -44,7 +49,7 @@ Result<MadeUpValues> complete_made_up(GraphState& state, const Graph& graph, con
     const std::string& id = holder.node->id;
     Entry entry = *entries.at(id);
     if (holder.accepted && !holder.node->made_up.empty()) accepted.push_back(id);
-    if (!holder.node->made_up.empty())
+    if (is_completed(*holder.node, options))
       result.completed[id] = {std::move(kept.object), holder.live, std::move(kept.values)};
     const bool is_missing = holder.live.is_null() && entry.guarded && entry.has_existed();  // it is held for that
     if (is_missing || (kept.lost.empty() && kept.disputed.empty())) continue;

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "families/platform/api/made_up.hpp"
 #include "families/platform/controller/graph/options.hpp"
 
 // `spec.adoptFrom`: the objects of the tool that trimtab takes the place of.
 namespace trimtab::platform {
 
-inline constexpr const char* helm_release_annotation = "meta.helm.sh/release-name";
 /// On an object of Helm's: the instance that may take it, as "<Kind>.<group>/<namespace>/<name>".
 inline constexpr const char* adopted_by_annotation = "trimtab.dev/adopted-by";
 

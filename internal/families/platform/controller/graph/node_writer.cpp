@@ -142,6 +142,11 @@ class NodeWriter {
   }
 
   WriteResult replace() {
+    if (adopts_by_right_ && kind_.runs_once()) {  // an earlier run of someone else's is taken as it is, to be deleted
+      runtime::ChildPolicy as_it_is = policy_;
+      as_it_is.create_only = true;
+      TRY_VOID(context_.apply(entry_.ref.resource, object_, as_it_is));
+    }
     TRY(Candidate candidate, observe_candidate(state_.reader, state_.owner, entry_));
     if (candidate.presence != Candidate::Presence::Live)
       return Error{kube::reasons::conflict, entry_.ref.text() + " needs replacing, and is not this graph's to delete"};

@@ -70,11 +70,7 @@ std::string without_secrets(std::string text, const Strings& secrets) {
                      R"(|sk-[A-Za-z0-9]{32,}|AIza[\w-]{35}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+))")
           .value();
   static const Pattern passwords = Pattern::regex(R"((://[^\s/:@]*:)[^\s/]+@)").value();
-  for (const std::string& secret : secrets) {
-    for (auto found = text.find(secret); found != std::string::npos;
-         found = text.find(secret, found + hidden_mark.size()))
-      text.replace(found, secret.size(), hidden_mark);
-  }
+  for (const std::string& secret : secrets) text = replace_all(text, secret, hidden_mark);
   return passwords.replaced_in(tokens.replaced_in(std::move(text), hidden_mark), fmt::format("\\1{}@", hidden_mark));
 }
 
