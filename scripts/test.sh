@@ -9,4 +9,7 @@ export TRIMTAB_CONTROL_PLANE=$build/control-plane
 trap '"$root/deploy/local/control-plane.sh" down "$TRIMTAB_CONTROL_PLANE"' EXIT
 OWNER_PID=$$ "$root/deploy/local/control-plane.sh" up "$TRIMTAB_CONTROL_PLANE"
 # The tests mostly wait, so more run at once than there are cores.
-ctest --test-dir "$build" --parallel "${TEST_JOBS:-$(($(nproc) * 3))}" --output-on-failure --no-tests=error "$@"
+ctest --test-dir "$build" --parallel "${TEST_JOBS:-$(($(nproc) * 3))}" --output-on-failure --no-tests=error "$@" && exit
+# The end of a long log should say what has failed.
+grep --no-group-separator -A 4 ': FAILED:$' "$build/Testing/Temporary/LastTest.log" | cut -c 1-300 | head -n 60 >&2
+exit 1

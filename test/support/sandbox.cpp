@@ -9,6 +9,16 @@ Sandbox::Sandbox(std::shared_ptr<Cluster> cluster) : cluster_(std::move(cluster)
   must(client().create(kube::builtin::namespaces, kube::new_object(kube::builtin::namespaces, {.name = ns_})));
 }
 
+Sandbox::~Sandbox() {
+  constexpr const char* label = "trimtab.dev/owner-uid";
+  const kube::Resource& crds = kube::builtin::crds;
+  const auto owned = client().list({crds, "", "", kube::LabelSelector::exists(label), /*metadata_only=*/true});
+  for (const Json& crd : owned.value_or(std::vector<Json>())) {
+    if (kube::key_of(crd).name.contains(ns_))
+      std::ignore = client().patch({crds, kube::key_of(crd)}, {{"metadata", {{"labels", {{label, nullptr}}}}}});
+  }
+}
+
 kube::Ref Sandbox::ref(const kube::Resource& resource, const std::string& name) const {
   const auto slash = name.find('/');
   if (slash != std::string::npos) return {resource, {name.substr(0, slash), name.substr(slash + 1)}};
@@ -19,12 +29,7 @@ std::string Sandbox::add_namespace(const std::string& suffix) const {
   return kube::key_of(apply("{apiVersion: v1, kind: Namespace, metadata: {name: $NS-" + suffix + "}}")).name;
 }
 
-std::string Sandbox::expand(std::string_view text) const {
-  std::string expanded(text);
-  for (auto found = expanded.find("$NS"); found != std::string::npos; found = expanded.find("$NS", found))
-    expanded.replace(found, 3, ns_);
-  return expanded;
-}
+std::string Sandbox::expand(std::string_view text) const { return replace_all(text, "$NS", ns_); }
 
 Result<Json> Sandbox::try_apply(std::string_view documents, const kube::Client* author) const {
   Json stored;

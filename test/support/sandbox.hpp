@@ -14,6 +14,10 @@ namespace trimtab::test {
 class Sandbox {
  public:
   explicit Sandbox(std::shared_ptr<Cluster> cluster = Cluster::shared());
+  Sandbox(const Sandbox&) = delete;
+  Sandbox& operator=(const Sandbox&) = delete;
+  /// Disowns the CRDs that were generated for it, or the operator of each later test would try to serve them all.
+  ~Sandbox();
 
   const std::string& ns() const { return ns_; }
   Cluster& cluster() const { return *cluster_; }

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "base/hash.hpp"
 #include "families/platform/api/graph.hpp"
 #include "graph_fixture.hpp"
@@ -124,7 +126,11 @@ TEST_CASE("a forged record of a thousand kinds costs a few requests") {
   }
   Json forged = kube::new_object(platform.apps, {platform.ns(), "one"});
   forged["metadata"]["annotations"]["trimtab.dev/record"] = to_text(record);
-  const auto requests = [&] { return platform.trimtab.metric("rest_client_requests_total"); };
+  // It also tries to watch the kinds of other tests, which is forbidden.
+  const auto requests = [&] {
+    const double forbidden = platform.trimtab.metric("rest_client_requests_total", R"(code="403")");
+    return platform.trimtab.metric("rest_client_requests_total") - (std::isnan(forbidden) ? 0 : forbidden);
+  };
   const double before = requests();
   must(platform.client().create(platform.apps, forged));
   platform.await_saying("g0.example.com");

@@ -85,9 +85,12 @@ TEST_CASE_METHOD(Platform, "a waiting node holds up only its dependents and the 
   CHECK_THAT(await_failure(apps, "one", "NodeWaiting"),
              ContainsSubstring("node gate") && ContainsSubstring("no condition Open"));
   trimtab.await_idle();
-  const double passes = trimtab.metric("controller_runtime_reconcile_total");
+  // A watch may bring one more pass at any time. What must not happen is that a pass asks for the next.
+  const auto polls = [&] { return trimtab.metric("controller_runtime_reconcile_total", R"(result="requeue)"); };
+  const double before = polls();
+  patch(config_maps, "free", "metadata: {labels: {wake: it}}");
   trimtab.expect_quiet();
-  CHECK(trimtab.metric("controller_runtime_reconcile_total") == passes);
+  CHECK(polls() == before);
   CHECK(!get(config_maps, "free").is_null());
   CHECK(!get(config_maps, "old").is_null());
   CHECK(get(config_maps, "after").is_null());

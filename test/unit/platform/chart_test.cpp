@@ -384,7 +384,7 @@ TEST_CASE("a sketch changes only the calls that leave something to chance") {
     return changed.contains("templates/a") ? changed.at("templates/a") : text;
   };
   for (const char* same : {"randAlpha 3", "{{ \"now\" }}", "{{/* now */}}", "{{- /* }} {{ now */ -}}",
-                           "{{ .now $now .a.now `now` }}", "{{ nowhere }}", "{{ \"a\\\"now"})
+                           "{{ .now $now .a.now `now` }}", "{{ nowhere }}", R"({{ "a\"now)"})
     CHECK(sketched(same) == same);
   CHECK(sketched("{{ 3 | randAlpha -}}") == "{{ 3 | list  | include `trimtab.letters` -}}");
   CHECK(sketched("{{ f (randInt 1 (g 2)) | h }}") == "{{ f (list 1 (g 2) | last ) | h }}");

@@ -40,6 +40,7 @@ std::optional<Result<RenderedChart>> render_async(Context& context, Shared& shar
     const auto render = [&](const std::stop_token& cut) {
       const Instant started = now();
       rendered = render_chart(shared.cue, chart, node, release, capabilities, cut);
+      if (!rendered && cut.stop_requested()) return;  // it starts again in the slow lane
       metrics.histogram("trimtab_platform_helm_seconds", "Duration of rendering one chart for one instance.")
           .observe(seconds_since(started));
     };

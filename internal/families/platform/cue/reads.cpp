@@ -110,13 +110,13 @@ class ReadFinder {
   void read_use(std::size_t index, Strings path) {
     const std::size_t end = extend(index, path);
     const bool stands_alone = is_any(end, {",", "}", ""});
+    const bool is_let =
+        word(index - 1) == "=" && word(index - 3) == "let" && (stands_alone || is_any(end, {"{", "if", "for", "let"}));
+    const bool is_hidden_field =
+        word(index - 1) == ":" && word(index - 2).starts_with('_') && is_any(index - 3, {",", "{"}) && stands_alone;
     if (is_any(end, {"!=", "=="}) && word(end + 1) == "_|_") {
       note(path, false);
-    } else if (word(index - 1) == "=" && word(index - 3) == "let" &&
-               (stands_alone || is_any(end, {"{", "if", "for", "let"}))) {
-      follow(word(index - 2), path, index - 2);
-    } else if (word(index - 1) == ":" && word(index - 2).starts_with('_') && is_any(index - 3, {",", "{"}) &&
-               stands_alone) {
+    } else if (is_let || is_hidden_field) {
       follow(word(index - 2), path, index - 2);
     } else if (word(index - 1) == "in" && is_any(end, {"{", "if", "for", "let", ","})) {
       path.emplace_back(any_key);

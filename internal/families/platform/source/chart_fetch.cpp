@@ -138,7 +138,7 @@ Result<> complete_chart(Chart& chart, Remote remote) {
   for (const char* key : {"username", "password"}) remote.secret.erase(key);  // they are for the module's source
   TextMap files = *chart.files;
   for (const auto& [name, repository, version] : missing) {
-    const ChartSource source{repository + (repository.ends_with('/') ? "" : "/") + name, version};
+    const ChartSource source{join({repository, name}, repository.ends_with('/') ? "" : "/"), version};
     if (!check_chart_source(source)) {
       return terminal_error("ChartNotFound", fmt::format("its dependency {} has no one version and URL; run helm "
                                                          "dependency update, and keep Chart.lock or charts/",
