@@ -126,8 +126,8 @@ Result<> run_operator(const Families& families, OperatorSettings settings) {
   TRY(const auto scrapes,
       serve("metrics", settings.metrics_address, [&](const auto& request) { return answer_scrape(metrics, request); }));
   TRY(const auto probes, serve("probes", settings.probe_address, [&](const auto& request) {
-        return started ? answer_probe(manager, webhook.get(), names, request)
-                       : HttpResponse{.status = 503, .body = "starting\n"};
+        if (started) return answer_probe(manager, webhook.get(), names, request);
+        return HttpResponse{.status = request.path == "/healthz" ? 200 : 503, .body = "starting\n"};
       }));
 
   log::info("starting", {{"version", version()},

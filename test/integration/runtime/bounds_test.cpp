@@ -51,7 +51,13 @@ TEST_CASE("50 watched namespaces cost the threads of two") {
   CHECK(count_of(wide, "task") <= threads + 10);
 }
 
-TEST_CASE_METHOD(Widgets, "when no thread can be had, the object that needs one says so, and goes on once one can") {
+/// Each further arena of glibc's would reserve 64 MiB.
+struct WidgetsWithOneHeap : Widgets {
+  WidgetsWithOneHeap() : Widgets({.environment = {{"MALLOC_ARENA_MAX", "1"}}, .started = false}) {}
+};
+
+TEST_CASE_METHOD(WidgetsWithOneHeap,
+                 "when no thread can be had, the object that needs one says so, and goes on once one can") {
   // Root has no limit on threads. So a stack is made larger than the address space that is left, which the heap needs
   // too.
   constexpr rlim_t room = 128 * mebibyte;
@@ -59,7 +65,7 @@ TEST_CASE_METHOD(Widgets, "when no thread can be had, the object that needs one 
   REQUIRE(getrlimit(RLIMIT_STACK, &stack) == 0);
   const rlimit large{2 * room, stack.rlim_max};
   REQUIRE(setrlimit(RLIMIT_STACK, &large) == 0);
-  trimtab.restart();
+  trimtab.start();
   REQUIRE(setrlimit(RLIMIT_STACK, &stack) == 0);
 
   converge("a");

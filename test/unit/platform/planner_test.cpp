@@ -189,6 +189,14 @@ TEST_CASE("a node is made, kept as it is or held by what is known of it") {
             plan_node({}, &entry, facts, consent_of(consent)).index()) == expected);
 }
 
+TEST_CASE("a completed Job that goes between the plan and the write is not made again") {
+  const Entry entry{.uid = "uid"};
+  for (const bool completed : {false, true}) {
+    const NodeStep step = plan_node({}, &entry, {.exists = true, .runs_once = true, .completed = completed}, {});
+    CHECK(std::get<Apply>(step).must_exist == completed);
+  }
+}
+
 TEST_CASE("the command that accepts a deletion keeps the unused consents, and none of a tenant's other text") {
   const Consent consent = consent_of("uid! Secret/login $(reboot)");
   const Hold hold = std::get<Hold>(judge(candidate_that("data"), Cause::Prune, consent));

@@ -82,7 +82,8 @@ NodeStep plan_node(const Node& node, const Entry* entry, const NodeFacts& facts,
   if (facts.exists) {
     if (stays) return Keep{why_it_stays};
     if (facts.unseen) return Keep{"it is taken back, and waits for the module to see all objects"};
-    return Apply{.must_exist = entry->guarded && entry->has_existed(), .anew = facts.outdated};
+    // The time to live of a completed Job may end before the write.
+    return Apply{.must_exist = facts.completed || (entry->guarded && entry->has_existed()), .anew = facts.outdated};
   }
   if (node.mode == Mode::Claim) return Waiting{.message = "it does not exist", .has_object = true};
   if (facts.completed) return Ready();
