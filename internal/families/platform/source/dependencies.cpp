@@ -144,7 +144,7 @@ Result<> add_dependencies(Snapshot& snapshot, const Remote& remote, const std::s
   for (auto& [name, chart] : snapshot.charts) TRY_VOID(complete_chart(chart, remote).during("chart " + name));
   const auto declared = snapshot.files.find(module_file);
   if (declared == snapshot.files.end() || !declared->second.contains("deps")) return {};
-  const DependencyTerms& options = remote.dependencies;
+  const DependencySettings& options = remote.dependencies;
   TRY(const Json module, options.export_data(declared->second).during(module_file));
   TRY(auto dependencies, decode(module, "CueError", decode_dependencies).during(module_file));
   if (dependencies.empty()) return {};

@@ -33,7 +33,7 @@ inline Error fetch_failure(std::string message) { return {"FetchFailed", std::mo
 using ExportData = std::function<Result<Json>(std::string_view text)>;
 
 /// Where the dependencies of a module come from.
-struct DependencyTerms {
+struct DependencySettings {
   std::string setting;                          ///< In the syntax of `CUE_REGISTRY`.
   std::string setting_name = "--cue-registry";  ///< For messages.
   std::string fallback = "none";                ///< The registry of the modules that the setting does not cover.
@@ -47,7 +47,7 @@ struct Remote {
   TextMap secret;         ///< The pull secret's data, decoded.
   TextMap environment;    ///< The operator's, for its proxy and CA settings.
   std::stop_token stop;
-  DependencyTerms dependencies;
+  DependencySettings dependencies;
   /// What the last fetch of this source gave. It is given again if the commit or the manifest is still the same.
   std::shared_ptr<const Snapshot> previous;
   Instant deadline = now() + fetch_deadline;
