@@ -13,7 +13,7 @@ eventually traps ""
 ready traps/hello
 prints 1 k get job hello-seed -o 'jsonpath={.status.succeeded}'
 first=$(password)
-prints "$first" k exec deployment/hello -- printenv PASSWORD
+prints "$first" k exec deployment/hello -- sh -c "echo \"\$PASSWORD\""
 
 step "an edit runs the upgrade hook, keeps the password, and restarts no pod"
 pods=$(pod_uids)
