@@ -21,7 +21,8 @@ export KUBECONFIG=$dir/admin.kubeconfig KUBECACHEDIR=$dir/kubectl-cache
 die() { echo "control plane: $*" >&2; exit 1; }
 
 # The start time tells our process from a later one that was given the same id.
-started_at() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | awk '$1 != "Z" { print $20 }' || true; }
+# A zombie has not ended while another of its threads may still hold its port.
+started_at() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | awk '$1 != "Z" || $18 > 1 { print $20 }' || true; }
 
 running() {
   local pid started
