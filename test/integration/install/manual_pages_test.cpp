@@ -1,3 +1,5 @@
+#include <iostream>
+
 #include "page_reader.hpp"
 
 namespace trimtab::test {
@@ -30,10 +32,18 @@ helm template trimtab share/charts/trimtab -n trimtab-system --show-only templat
     processes.push_back(
         reader.background("exec trimtab run --controllers $FAMILIES --kubeconfig ~/operator --namespace trimtab-system "
                           "--webhook-bind-address "
-                          "$WEBHOOK --metrics-bind-address 0 --health-probe-bind-address 0"));
+                          "$WEBHOOK --metrics-bind-address 0 --health-probe-bind-address 0 &>~/operator.log"));
     processes.push_back(
         reader.background("exec " + std::filesystem::absolute("deploy/local/kubelet-stand-in.sh").string()));
     prepare("until_true trimtab doctor --controllers $FAMILIES");
+  }
+
+  ~Installed() {
+    if (std::uncaught_exceptions() == 0) return;
+    std::cerr << cluster->kubectl({"get", "transforms,resourcegraphs", "-A", "-o", "wide"}).output
+              << run({"tail", "-n", "30", reader.home() / "operator.log",
+                      cluster->folder() / "kube-controller-manager.log"})
+                     .output;
   }
 
   /// What the page takes to have happened, or a wait for what it promises.
