@@ -20,9 +20,11 @@ export KUBECONFIG=$dir/admin.kubeconfig KUBECACHEDIR=$dir/kubectl-cache
 
 die() { echo "control plane: $*" >&2; exit 1; }
 
+stat_of() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null; }
+
 # The start time tells our process from a later one that was given the same id.
 # A zombie has not ended while another of its threads may still hold its port.
-started_at() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | awk '$1 != "Z" || $18 > 1 { print $20 }' || true; }
+started_at() { stat_of "$1" | awk '$1 != "Z" || $18 > 1 { print $20 }' || true; }
 
 running() {
   local pid started
@@ -35,6 +37,8 @@ start() { # NAME COMMAND...
   printf '%s\0' "$@" >"$dir/$name.command"
   (cd "$dir" && exec setsid "$@") </dev/null >>"$dir/$name.log" 2>&1 &
   echo "$! $(started_at $!)" >"$dir/$name.pid"
+  # Our caller may kill our process group as soon as we end, so the server must have left it.
+  while running "$name" && [[ $(stat_of $! | cut -d ' ' -f 3) != "$!" ]]; do sleep 0.01; done
 }
 
 stop() {
