@@ -49,7 +49,8 @@ Result<> run_floor(const std::string& requests) {
       {"networks-applied",
        {sriov::sriov_networks, finish_network_by_apply, {sriov::sriov_networks, sriov::attachments}}},
       {"sites", {graphs({}).resource, finish_site}},
-      {"sites-with-graphs", {graphs({}).resource, finish_site_with_graph}}};
+      {"sites-with-graphs", {graphs({}).resource, finish_site_with_graph}},
+      {"shops", {shops({}).resource, finish_shop}}};
   if (!known.contains(requests)) return invalid("no floor sends " + requests);
   const auto& [resource, finish, overheard] = known.at(requests);
   TRY(const kube::Client client, kube::Client::open(kube::ConfigChoice()));

@@ -9,21 +9,6 @@ namespace {
 
 const kube::Resource sites{"bench.example.com", "v1alpha1", "Site", "sites"};
 
-Contender kro(const Programs& programs, std::string name, const Strings& flags) {
-  constexpr const char* definition = "site-kro.yaml";
-  Strings arguments{programs.peer, "--metrics-bind-address=127.0.0.1:0", "--health-probe-bind-address=127.0.0.1:0",
-                    "--zap-log-level=info"};
-  arguments.append_range(flags);
-  return {.name = std::move(name),
-          .command = {.arguments = arguments, .folder = programs.peer_folder},
-          .prepare = [programs](const Stage& stage, const Command& command) -> Result<> {
-            TRY_VOID(prepare_as_admin(stage, {programs.peer_manifests}));
-            TRY(const std::string text, manifest(definition));
-            return define(stage, command, text);
-          },
-          .definition = definition};
-}
-
 /// The three objects that both definitions make of a site.
 std::vector<std::pair<kube::Resource, Json>> children_of(const Json& site) {
   const std::string name = kube::key_of(site).name;
@@ -55,19 +40,14 @@ Workload graphs(const Programs& programs) {
     TRY_VOID(grant_transforms(stage, command.arguments.front(), transform));
     return define(stage, command, transform);
   };
-  const Strings crd{"test/bench/manifests/site-crd.yaml"};
+  const Strings crd{"test/bench/manifests/floor-crds.yaml"};
   Workload workload{.name = "graphs",
                     .resource = sites,
                     .spec = {{"image", "example.com/site:1"}, {"greeting", "hello"}, {"port", 8080}},
                     .children = 3,
                     .contenders = {trimtab, floor_contender("floor", "sites", crd),
                                    floor_contender("floor with graphs", "sites-with-graphs", crd)}};
-  if (programs.peer.empty()) return workload;
-  workload.contenders.push_back(kro(programs, "kro", {}));
-  workload.contenders.push_back(kro(
-      programs, "tuned kro",
-      {"--dynamic-controller-concurrent-reconciles=8", "--client-qps=10000", "--client-burst=10000",
-       "--dynamic-controller-rate-limiter-rate-limit=10000", "--dynamic-controller-rate-limiter-burst-limit=10000"}));
+  workload.contenders.append_range(kro_contenders(programs, "site-kro.yaml"));
   return workload;
 }
 

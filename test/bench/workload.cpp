@@ -1,5 +1,7 @@
 #include "bench/workload.hpp"
 
+#include "bench/definitions.hpp"
+
 namespace trimtab::bench {
 
 Contender trimtab_contender(const Programs& programs) {
@@ -9,6 +11,26 @@ Contender trimtab_contender(const Programs& programs) {
           .prepare = [](const Stage& stage, const Command& command) {
             return stage.apply_output({command.arguments.front(), "permissions"});
           }};
+}
+
+std::vector<Contender> kro_contenders(const Programs& programs, const std::string& definition) {
+  if (programs.peer.empty()) return {};
+  const Contender plain{.name = "kro",
+                        .command = {.arguments = {programs.peer, "--metrics-bind-address=127.0.0.1:0",
+                                                  "--health-probe-bind-address=127.0.0.1:0", "--zap-log-level=info"},
+                                    .folder = programs.peer_folder},
+                        .prepare = [programs, definition](const Stage& stage, const Command& command) -> Result<> {
+                          TRY_VOID(prepare_as_admin(stage, {programs.peer_manifests}));
+                          TRY(const std::string text, manifest(definition));
+                          return define(stage, command, text);
+                        },
+                        .definition = definition};
+  Contender tuned = plain;
+  tuned.name = "tuned kro";
+  tuned.command.arguments.append_range(Strings{
+      "--dynamic-controller-concurrent-reconciles=8", "--client-qps=10000", "--client-burst=10000",
+      "--dynamic-controller-rate-limiter-rate-limit=10000", "--dynamic-controller-rate-limiter-burst-limit=10000"});
+  return {plain, tuned};
 }
 
 Contender floor_contender(std::string name, const std::string& requests, const Strings& manifests) {

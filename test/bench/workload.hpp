@@ -46,9 +46,12 @@ Result<> finish_network_by_apply(const kube::Client& client, const Json& network
 Result<> finish_site(const kube::Client& client, const Json& site);
 /// As `finish_site`, and keeps a ResourceGraph with an inventory, as the platform API demands.
 Result<> finish_site_with_graph(const kube::Client& client, const Json& site);
+Result<> finish_shop(const kube::Client& client, const Json& shop);
 
 /// `trimtab run` with its defaults, and no more rights than it asks for.
 Contender trimtab_contender(const Programs& programs);
+/// kro at its defaults and tuned, following that manifest; none without a peer.
+std::vector<Contender> kro_contenders(const Programs& programs, const std::string& definition);
 /// This program, as `bench floor <requests>`. It and a peer run as cluster-admin.
 Contender floor_contender(std::string name, const std::string& requests, const Strings& manifests);
 Result<> prepare_as_admin(const Stage& stage, const Strings& manifests);

@@ -67,7 +67,7 @@ Result<bool> Reconciliation::recall() {
   if (spec.awaits_others && record && record->uid != remembered_.uid) state_.restored_from = record->uid;
 
   Json recalled = recalled_status(state_.current, spec, record);
-  const bool fills = !recalled.empty() && recalled != state_.status;
+  const bool fills = !recalled.empty() && recalled != state_.status && !remembered_.withholds_status;
   const Json before = std::exchange(state_.status, std::move(recalled));
   if (fills) {
     // Tools call an object that has a status and no such field up to date.
@@ -120,7 +120,9 @@ std::optional<Error> Reconciliation::conclude(const Result<Outcome>& result) {
   publish(state_.status, result, generation);
   if (state_.controller.has_observed_generation) state_.status["observedGeneration"] = generation;
 
-  if (const Duration left = time_to_withhold_status(); result && left > 0ms) {
+  const Duration left = time_to_withhold_status();
+  remembered_.withholds_status = result && left > 0ms;
+  if (remembered_.withholds_status) {
     state_.requeue_after(left);
   } else if (const Result<> written = write_status(); !written) {
     if (kube::is_too_large(written.error()) && (result || !result.error().is(reasons::status_too_large))) {

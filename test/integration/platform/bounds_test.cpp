@@ -29,6 +29,25 @@ TEST_CASE_METHOD(GraphPlatform, "a change to what a module does not read costs n
   EVENTUALLY(text_at(get(config_maps, "copy"), "data", "key") == "second");
 }
 
+TEST_CASE_METHOD(GraphPlatform, "a live value and a guarded object cost two renders, and no status that says nothing") {
+  serve(R"(
+#Input: {}
+#Render: {input: _, observed: [string]: _, output: nodes: [
+  {id: "key", object: {apiVersion: "v1", kind: "Secret", metadata: name: "key"}, secretValues: KEY: generate: {}},
+  {id: "web", object: {apiVersion: "v1", kind: "Service", metadata: name: "web", spec: ports: [{port: 80}]}},
+  {id: "address", dependsOn: ["web"],
+   object: {apiVersion: "v1", kind: "ConfigMap", metadata: name: "address", data: ip: observed.web.spec.clusterIP}},
+  {id: "last", dependsOn: ["key", "address"], object: {apiVersion: "v1", kind: "ConfigMap", metadata: name: "last"}}]})");
+  instance("one", "");
+  await_ready(apps, "one");
+  trimtab.await_idle();
+  CHECK(renders(*this) == 2);
+  CHECK(written("patch", "resourcegraphs").size() == 2);
+  CHECK(written("patch", "resourcegraphs/status").size() == 4);  // before and after each spec's new objects
+  CHECK(written("patch", "apps").size() == 2);                   // the finalizer and the record
+  CHECK_THAT(trimtab.log(), !ContainsSubstring("Ready= "));
+}
+
 TEST_CASE_METHOD(GraphPlatform, "a selector for more bytes than the limit is refused, until there are fewer") {
   for (int number = 0; number < 6; ++number) {
     Json large = kube::new_object(config_maps, {ns(), fmt::format("large-{}", number)});

@@ -233,6 +233,12 @@ class Execution {
     return false;
   }
 
+  /// No dependent may put data into a guarded object before the status knows that it has existed.
+  bool needs_unrecorded(const Node& node) const {
+    const auto is_unrecorded = [&](const std::string& id) { return unrecorded_.contains(id); };
+    return std::ranges::any_of(node.depends_on, is_unrecorded) || std::ranges::any_of(node.after, is_unrecorded);
+  }
+
   Result<NodeState> advance(const Node& node, const Result<kube::Ref>& place, NodeStatus& status) {
     NodeFacts facts{.awaited = node.depends_on, .applied = status.is_applied(), .kept = held_.keeps(node.id)};
     std::erase_if(facts.awaited, [&](const std::string& id) { return settled_.contains(id); });
@@ -242,6 +248,10 @@ class Execution {
     if (const auto stopped = made_up_.stopped.find(node.id); stopped != made_up_.stopped.end()) return stopped->second;
     const bool has_its_turn = node.waiting_for.empty() && (facts.awaited.empty() || facts.applied);
     if (has_its_turn && !place) return place.error();
+    if (has_its_turn && facts.awaited.empty() && needs_unrecorded(node)) {
+      context_.checkpoint();
+      return Waiting{"an object that it needs is being recorded"};
+    }
 
     Entry* entry = has_its_turn && !node.only_reads() ? &state_.inventory.at(identity(*place)) : nullptr;
     Json known;
@@ -313,10 +323,7 @@ class Execution {
     const auto* keep = std::get_if<Keep>(&step);
     status.note_written(entry.ref, written, /*in_this_form=*/keep == nullptr);
     if (keep == nullptr) outdated_.erase(node.id);
-    // No dependent may put data into it before the status knows that it has existed.
-    const auto needs_it = [&](const Node& other) {
-      return std::ranges::contains(other.depends_on, node.id) || std::ranges::contains(other.after, node.id);
-    };
+    if (entry.guarded && uid.empty()) unrecorded_.insert(node.id);
     const bool is_empty = uid.empty() ? entry.guarded && written.applied.effect != runtime::Effect::Adopted
                                       : loses_data && uid != entry.uid;
     bool reruns = false;
@@ -324,7 +331,7 @@ class Execution {
       const auto dependents = dependents_of(graph_.nodes, {node.id}, max_nodes + 1);
       for (const std::string& id : dependents.at(node.id)) reruns |= run_again(id);
     }
-    if (reruns || (entry.guarded && uid.empty() && std::ranges::any_of(graph_.nodes, needs_it))) {
+    if (reruns) {
       context_.checkpoint();
       return Waiting{.message = "it is being recorded", .has_object = true};
     }
@@ -405,8 +412,9 @@ class Execution {
   std::map<std::string, const Node*> makers_;  ///< By the identity of their object.
   std::set<std::string> undecided_;            ///< Nodes whose object is not known in this reconcile.
   std::set<std::string> settled_;              ///< Nodes whose checks hold, as do those of all that they depend on.
-  std::set<std::string> applied_;   ///< Nodes that have had their turn, and are applied in their present form.
-  std::set<std::string> outdated_;  ///< Nodes that have not been applied in their present form.
+  std::set<std::string> applied_;     ///< Nodes that have had their turn, and are applied in their present form.
+  std::set<std::string> outdated_;    ///< Nodes that have not been applied in their present form.
+  std::set<std::string> unrecorded_;  ///< Nodes whose guarded object the stored status has no UID of.
   RemovalPlan held_;
   LiveSecrets secrets_;
   MadeUpValues made_up_;

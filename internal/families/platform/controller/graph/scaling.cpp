@@ -55,8 +55,10 @@ Result<Scaling> observe_scaling(runtime::Context& context, const Graph& graph, c
   const std::string target = ref.resource.kind + " " + ref.key.text();
   TRY(const auto autoscalers, context.lookup({kube::builtin::autoscalers}, autoscalers_by_target, target, 1));
   if (!autoscalers.empty()) return Scaling{true, autoscalers.front().key.name};
-  const auto scales_it = [&](const Node& other) { return target_of(other.object) == target; };
-  return Scaling{wanted.is_null() && (scalable || std::ranges::any_of(graph.nodes, scales_it))};
+  if (!wanted.is_null()) return Scaling();
+  const auto planned =
+      std::ranges::find(graph.nodes, target, [](const Node& other) { return target_of(other.object); });
+  return planned == graph.nodes.end() ? Scaling{scalable} : Scaling{true, kube::key_of(planned->object).name};
 }
 
 Result<std::string> expand_claims(GraphState& state, const GraphOptions& options, const Json& live) {

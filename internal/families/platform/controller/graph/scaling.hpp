@@ -7,7 +7,7 @@ namespace trimtab::platform {
 /// Whose `spec.replicas` is.
 struct Scaling {
   bool is_left = false;    ///< It keeps its live value.
-  std::string autoscaler;  ///< The HorizontalPodAutoscaler that it is left to, if there is one yet.
+  std::string autoscaler;  ///< The one that it is left to, if the cluster or the graph has one.
 };
 
 /// It is an autoscaler's for as long as there is one. A node that drops it keeps its size, since one may be on its way.
