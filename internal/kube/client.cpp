@@ -5,11 +5,9 @@ namespace {
 
 constexpr const char* json_type = "application/json";
 
-/// Small pages keep the memory of a list flat: one is parsed at a time.
-
 HttpRequest selection_request(const Selection& selection, TextMap parameters, std::string_view metadata_kind) {
   parameters["labelSelector"] = selection.labels.text();
-  if (!selection.name.empty()) parameters["fieldSelector"] = "metadata.name=" + selection.name;
+  parameters["fieldSelector"] = selection.field_selector();
   HttpRequest request{.target = path_of({selection.resource, {.ns = selection.ns}}) + query_string(parameters)};
   if (selection.metadata_only) {
     request.headers["Accept"] = fmt::format("{0};as={1};g=meta.k8s.io;v=v1,{0}", json_type, metadata_kind);

@@ -78,8 +78,16 @@ std::string LabelSelector::text() const {
 
 bool Selection::contains(const Json& object) const {
   const Key key = key_of(object);
-  return (ns.empty() || key.ns == ns) && (name.empty() || key.name == name) &&
+  const auto holds = [&](const auto& field) { return text_at(object, field.first) == field.second; };
+  return (ns.empty() || key.ns == ns) && (name.empty() || key.name == name) && std::ranges::all_of(fields, holds) &&
          (labels.empty() || labels.matches(FlatLabels(object)));
+}
+
+std::string Selection::field_selector() const {
+  Strings terms;
+  if (!name.empty()) terms.push_back("metadata.name=" + name);
+  for (const auto& [field, value] : fields) terms.push_back(fmt::format("{}={}", field, value));
+  return join(terms, ",");
 }
 
 std::string Selection::text() const {
@@ -87,6 +95,7 @@ std::string Selection::text() const {
   if (!name.empty()) words += " named " + name;
   if (!ns.empty()) words += " in " + ns;
   if (!labels.empty()) words += " with " + labels.text();
+  if (!fields.empty()) words += " where " + field_selector();
   return words;
 }
 

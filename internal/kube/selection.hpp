@@ -52,8 +52,11 @@ struct Selection {
   std::string name;  ///< Empty for all names.
   LabelSelector labels;
   bool metadata_only = false;
+  TextMap fields;  ///< Values of top-level fields by which the kind can be selected. They are not escaped.
 
   bool contains(const Json& object) const;
+  /// As the `fieldSelector` parameter takes it.
+  std::string field_selector() const;
   /// For people: "pods in shop with app=web".
   std::string text() const;
   auto operator<=>(const Selection&) const = default;

@@ -103,7 +103,7 @@ runtime::Rules needed_rules() {
                        // For an agent's pod that a backup has brought back without its Job.
                        allow(builtin::pods, {"delete"}),
                        // For the UIDs that a Task's pod may have, and for why it is refused.
-                       allow(builtin::namespaces, {"get"}), allow(builtin::events, {"list"}),
+                       allow(builtin::namespaces, {"get"}), allow(builtin::events, {"list", "watch"}),
                        // The spawner's role: one may bind only what one holds.
                        allow(tasks, {"create", "delete", "patch", "update"}),
                        allow(task_spawners, {"get", "patch", "update"}, "status")};

@@ -130,6 +130,23 @@ TEST_CASE("why a pod is refused is quoted in Ready, until it is no longer") {
   CHECK_THAT(world.await_failure(task_spawners, "s", "PodRefused"), ContainsSubstring("exceeded quota"));
 }
 
+TEST_CASE("Tasks whose pods are refused share one watch of the events, and none asks again") {
+  const Runs world;
+  world.patch(builtin::namespaces, world.ns(), "metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}");
+  const auto refuse = [&](const Strings& names) {
+    for (const std::string& name : names)
+      world.add_task(name, "prompt: p, podOverrides: {containerSecurityContext: {runAsUser: 0}}");
+    for (const std::string& name : names) world.await_failure(tasks, name, "PodRefused");
+  };
+  const auto lists_of_events = [&] { return world.trimtab.proxy().requests("GET", "/events?").size(); };
+  refuse({"first"});
+  world.trimtab.await_idle();
+  const auto before = lists_of_events();
+  refuse({"a", "b", "c", "d", "e"});
+  CHECK(before > 0);
+  CHECK(lists_of_events() == before);
+}
+
 TEST_CASE("a Task whose pod has no node, or lacks an image or a Secret, says so until the pod starts") {
   const Runs world;
   world.add_task("t");

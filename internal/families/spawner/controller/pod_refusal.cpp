@@ -1,11 +1,15 @@
 #include "families/spawner/controller/pod_refusal.hpp"
 
-#include <algorithm>
-
 #include "kube/builtin.hpp"
 
 namespace trimtab::spawner {
 namespace {
+
+constexpr Duration usual_wait_for_pod = 2s;
+
+constexpr runtime::Index events_by_object{[](const Json& event) {
+  return std::optional(runtime::Index::Entry{text_at(event, "involvedObject", "uid"), text_at(event, "lastTimestamp")});
+}};
 
 /// Without the pod's name, which is new at each attempt and would change the status each time.
 Error pod_refused(const Json& workload, std::string_view message) {
@@ -21,18 +25,15 @@ Error pod_refused(const Json& workload, std::string_view message) {
 Result<> check_job_gets_pod(runtime::Context& context, const Json& job) {
   if (integer_at(job, "status", "active") > 0 || integer_at(job, "status", "terminating") > 0) return {};
   const Duration age = -time_until(parse_time(text_at(job, "metadata", "creationTimestamp")).value_or(wall_clock()));
-  context.requeue_after(std::clamp<Duration>(age / 2, 2s, 1min));
-  if (age < 2s) return {};
-
-  const std::string failures = "reason=FailedCreate,involvedObject.uid=" + kube::uid_of(job);
-  TRY(const std::string reply,
-      context.api_reader().send({.target = kube::path_of({kube::builtin::events, {.ns = kube::key_of(job).ns}}) +
-                                           query_string({{"fieldSelector", failures}})}));
-  TRY(const Json events, parse_json(reply));
-  const Json& items = at(events, "items");
-  if (items.empty()) return {};
-  const auto newest =
-      std::ranges::max_element(items, {}, [](const Json& event) { return text_at(event, "lastTimestamp"); });
+  if (age < usual_wait_for_pod) {
+    context.requeue_after(usual_wait_for_pod - age);
+    return {};
+  }
+  const kube::Selection failures{.resource = kube::builtin::events, .fields = {{"reason", "FailedCreate"}}};
+  TRY(const auto found, context.lookup(failures, events_by_object, kube::uid_of(job)));
+  if (found.empty()) return {};
+  TRY(const auto newest, context.get(failures, found.back().key));
+  if (!newest) return {};
   return pod_refused(job, text_at(*newest, "message"));
 }
 

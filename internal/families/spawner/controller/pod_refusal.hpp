@@ -9,8 +9,8 @@
 // or a webhook, that is the terminal error `PodRefused`, which quotes it.
 namespace trimtab::spawner {
 
-/// A Job tells of it only in events, which are not watched. So for a Job that has no pod this asks for them, and asks
-/// for another reconcile, ever less often.
+/// A Job tells of it only in events. One watch serves all Jobs that have no pod, and runs only while there is one:
+/// the API server goes through every event of a namespace to answer a question about a single Job.
 Result<> check_job_gets_pod(runtime::Context& context, const Json& job);
 
 Result<> check_deployment_gets_pod(const Json& deployment);
