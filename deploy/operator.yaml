@@ -312,6 +312,7 @@ rules:
     - get
     - list
     - patch
+    - watch
   - apiGroups:
     - ""
     resources:

@@ -30,6 +30,7 @@ rules:
       - get
       - list
       - patch
+      - watch
   - apiGroups:
       - ""
     resources:
