@@ -131,7 +131,7 @@ TEST_CASE("why a pod is refused is quoted in Ready, until it is no longer") {
 }
 
 TEST_CASE("Tasks whose pods are refused share one watch of the events, and none asks again") {
-  const Runs world;
+  Runs world;
   world.patch(builtin::namespaces, world.ns(), "metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}");
   const auto refuse = [&](const Strings& names) {
     for (const std::string& name : names)
