@@ -21,7 +21,7 @@ TEST_CASE("a child gets its arguments as they are, its input, and only the envir
 }
 
 TEST_CASE("a child that cannot start, runs too long, says too much or is cancelled gives its own error") {
-  CHECK_THAT(error_of(run_process({.arguments = {"no-such-program"}})).message,
+  CHECK_THAT(error_of(run_process({.arguments = {"/no-such-program"}})).message,
              ContainsSubstring("no-such-program: No such file"));
   CHECK(error_of(run_process(shell("sleep 600"), {.deadline = 100ms})).reason == "DeadlineExceeded");
   CHECK(error_of(run_process({.arguments = {"yes"}}, {.max_output = mebibyte})).reason == "OutputTooLarge");
