@@ -42,15 +42,22 @@ struct Restarts : Sandbox {
     }
   }
 
+  /// False if it has gone since it was listed, as by an eviction or with its owner.
+  bool run_pod(const Json& pod) const {
+    auto marked = client().patch({pods, kube::key_of(pod), "status"},
+                                 yaml("status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}"));
+    if (!marked && kube::is_not_found(marked.error())) return false;
+    must(std::move(marked));
+    return true;
+  }
+
   /// Marks pods as running until there are that many, and gives their UIDs in the order of their names.
   Strings run_pods(std::size_t count) const {
     Strings uids;
     const auto mark_all = [&] {
       uids.clear();
       for (const Json& pod : list(pods)) {
-        must(client().patch({pods, kube::key_of(pod), "status"},
-                            yaml("status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}")));
-        uids.push_back(kube::uid_of(pod));
+        if (run_pod(pod)) uids.push_back(kube::uid_of(pod));
       }
       return uids.size();
     };
@@ -80,7 +87,7 @@ struct Restarts : Sandbox {
       std::vector<Json> pending = list(pods);
       std::erase_if(pending, [](const Json& pod) { return text_at(pod, "status", "phase") != "Pending"; });
       most = std::max(most, pending.size());
-      for (const Json& pod : pending) set_ready(kube::key_of(pod).name, true);
+      for (const Json& pod : pending) run_pod(pod);
       // A budget knows an evicted pod by name. If the successor comes at once, it counts as evicted for two minutes.
       for (const Json& budget : list(budgets)) {
         if (!at(budget, "status", "disruptedPods").empty())
