@@ -183,5 +183,24 @@ TEST_CASE_METHOD(Platform, "a breaking schema change is held until it is accepte
   EVENTUALLY(count_saying(*this, "new") == 2);
 }
 
+TEST_CASE("a change is held or staged for an instance that the Transform's watch has yet to show") {
+  const bool breaks = GENERATE(true, false);
+  const std::string rollout = breaks ? "" : "rollout: {waves: [{name: all, approval: Manual}]}, ";
+  Platform platform({.behind_proxy = true});
+  platform.trimtab.proxy().delay_watches(platform.apps.api_version() + "/apps", 10min);
+  platform.define(module_with("size: int", R"(says: "old")"), rollout);
+  platform.trimtab.await_idle();
+  platform.instance("one", "size: 1");
+  platform.await_ready(platform.apps, "one");
+
+  platform.submit(rollout + Platform::inline_source(module_with(breaks ? "" : "size: int", R"(says: "new")")));
+  EVENTUALLY(revisions_stored(platform) == 2);
+  platform.trimtab.await_idle();
+  CHECK(count_saying(platform, "old") == 1);
+  platform.trimtab.proxy().heal();
+  platform.await_failure(transforms, "app", breaks ? "BreakingChange" : "AwaitingApproval");
+  CHECK(count_saying(platform, "old") == 1);
+}
+
 }  // namespace
 }  // namespace trimtab::platform
