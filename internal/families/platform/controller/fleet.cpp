@@ -125,6 +125,17 @@ Result<Fleet> list_fleet(runtime::Context& context, const Transform& transform, 
   return fleet;
 }
 
+Result<bool> has_live_instance(runtime::Context& context, const Transform& transform) {
+  TRY(const kube::Selection instances, beyond_own_share(context, transform.instances));
+  const Strings& watched = context.watched_namespaces();
+  for (const std::string& ns : instances.resource.namespaced && !watched.empty() ? watched : Strings{""}) {
+    TRY(const kube::Page page,
+        context.api_reader().list_page({.resource = instances.resource, .ns = ns, .metadata_only = true}, "", 1));
+    if (!page.items.empty()) return true;
+  }
+  return false;
+}
+
 Result<Strings> values_at_stake(runtime::Context& context, const Transform& transform, ValuesAtStake values) {
   const auto examine = [&](const Json& instance) { values.examine(instance); };
   TRY(const kube::Selection instances, beyond_own_share(context, transform.instances));

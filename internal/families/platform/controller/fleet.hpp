@@ -27,6 +27,9 @@ struct Fleet {
 /// `kind_served` is false while there is no CRD, and so no instance.
 Result<Fleet> list_fleet(runtime::Context& context, const Transform& transform, bool kind_served);
 
+/// Whether the API server has an instance where `list_fleet` looks.
+Result<bool> has_live_instance(runtime::Context& context, const Transform& transform);
+
 /// Examines every instance, and gives the sentences.
 Result<Strings> values_at_stake(runtime::Context& context, const Transform& transform, ValuesAtStake values);
 

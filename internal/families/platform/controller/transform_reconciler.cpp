@@ -201,6 +201,11 @@ class TransformReconcile {
       wanted = revision_to_undo_to(undo);
     }
     if (!wanted || !*wanted) return wanted;
+    // With no instances a change is neither held nor staged, so a watch that lags must not be the one to say so.
+    if ((*wanted)->digest != recorded("digest") && crd_.is_served() && fleet_ && fleet_->census.total == 0) {
+      TRY(const bool watch_lags, has_live_instance(context_, transform_));
+      if (watch_lags) return std::nullopt;
+    }
     if (Result<> admitted = admit(**wanted); !admitted)
       return note_step(context_, compatible_condition, "", std::move(admitted)).error();
     kube::remove_condition(context_.status(), compatible_condition);
