@@ -10,6 +10,8 @@
 
 #include "admission/registration.hpp"
 #include "base/yaml.hpp"
+#include "families/platform/api/names.hpp"
+#include "kube/conditions.hpp"
 #include "kube/names.hpp"
 #include "net/listener.hpp"
 
@@ -24,6 +26,20 @@ int unused_port() {
     const int port = std::uniform_int_distribution(10'000, 32'000)(random);
     if (listen_on(fmt::format("127.0.0.1:{}", port))) return port;
   }
+}
+
+/// Whether each Transform that is Ready has counted the instances that there are.
+bool has_counted_instances(const Sandbox& sandbox) {
+  const auto is_ready = [](const Json& object) { return kube::condition_holds(at(object, "status"), "Ready"); };
+  return std::ranges::all_of(sandbox.list(platform::transforms), [&](const Json& transform) {
+    const Json& kind = at(transform, "status", "generatedCRD");
+    const Json& counted = at(transform, "status", "instances");
+    if (!is_ready(transform) || kind.is_null()) return true;
+    const auto instances = sandbox.client().list({{kube::group_of(kind), split(text_at(kind, "apiVersion"), '/').back(),
+                                                   text_at(kind, "kind"), text_at(kind, "plural")}});
+    return !instances || (integer_at(counted, "total") == std::ssize(*instances) &&
+                          integer_at(counted, "ready") == std::ranges::count_if(*instances, is_ready));
+  });
 }
 
 /// An entry for a check that trimtab lacks. Its refusal shows that the API server has the configuration and the CA.
@@ -235,6 +251,8 @@ void Operator::await_idle() const {
 }
 
 void Operator::expect_quiet(const std::function<void()>& action, Duration time) const {
+  // The API server may put off the first watch of a new kind for a second, in which the operator only seems idle.
+  std::ignore = became_true([&] { return has_counted_instances(sandbox_); }, 5s);
   await_idle();
   const auto before = std::ssize(writes());
   action();
