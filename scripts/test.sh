@@ -5,7 +5,7 @@ root=$(readlink -f "$(dirname "$0")/..")
 build=$(readlink -f "$1")
 shift
 
-export GOGC=300 # the servers and kubectl take most of the tests' CPU, and this saves some of it
+export GOGC=300 # the servers and kubectl are in Go, and may spend memory to collect garbage less often
 export TRIMTAB_CONTROL_PLANE=$build/control-plane
 trap '"$root/deploy/local/control-plane.sh" down "$TRIMTAB_CONTROL_PLANE"' EXIT
 OWNER_PID=$$ "$root/deploy/local/control-plane.sh" up "$TRIMTAB_CONTROL_PLANE"
