@@ -22,6 +22,7 @@ FlatLabels::FlatLabels(const Json& object) {
   for (const auto& [name, value] : text_map_of(at(object, "metadata", "labels"))) {
     text_ += fmt::format(",{}={}", name, value);
   }
+  text_.shrink_to_fit();
 }
 
 std::optional<std::string_view> FlatLabels::find(std::string_view name) const {

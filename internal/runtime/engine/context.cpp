@@ -52,7 +52,7 @@ void Context::set_gauge(const std::string& name, const std::string& help, Series
 }
 
 void Context::rest_for(Duration pause) {
-  state_.remembered.not_before = std::max(state_.remembered.not_before, now() + pause);
+  state_.remembered.not_before = std::max(state_.remembered.not_before, now() + std::min<Duration>(pause, 2s));
 }
 
 void Context::requeue_after(Duration delay) { state_.requeue_after(delay); }

@@ -177,6 +177,7 @@ class Context {
   void requeue_after(Duration delay);
 
   /// Lets no reconcile of this object start sooner, so that one which reads a large set runs once for many changes.
+  /// A rest lasts two seconds at most.
   void rest_for(Duration pause);
 
   /// Queues this object from any thread, for as long as the runtime runs.

@@ -2,6 +2,7 @@
 
 #include <any>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -46,9 +47,9 @@ struct ObjectState final : Follower {
   Instant not_before;                  ///< The API server, or its reconciler, has asked us to wait until then.
   std::int64_t generation_begun = -1;  ///< The latest that had no status yet when this process met it.
   std::optional<bool> counted_ready;
-  bool withholds_status = false;        ///< So a record without a status is no sign of a restore or a crash.
-  std::size_t warned_of = 0;            ///< A hash of the last error that got an event.
-  std::optional<Event> unsent_warning;  ///< It met a passing failure, and is tried again while its error stands.
+  bool withholds_status = false;          ///< So a record without a status is no sign of a restore or a crash.
+  std::size_t warned_of = 0;              ///< A hash of the last error that got an event.
+  std::unique_ptr<Event> unsent_warning;  ///< It met a passing failure, and is tried again while its error stands.
   std::map<std::string, ChildState> children;
   std::map<std::string, AsyncTask> tasks;
   std::map<std::string, std::shared_ptr<const Published>> gauges;

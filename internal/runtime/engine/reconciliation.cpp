@@ -48,6 +48,7 @@ Report Reconciliation::run() && {
     schedule_retry(report.error);
   }
 
+  state_.dependencies.interests.shrink_to_fit();
   remembered_.dependencies = std::move(state_.dependencies);
   report.own_causes = std::move(state_.own_causes);
   report.again = state_.again;
@@ -171,9 +172,9 @@ void Reconciliation::report_failure(const Error& error) {
   const Outcome as_stored = Outcome::of(restated);
   const Outcome stored = Outcome::of(at(state_.current, "status"));
   const bool is_news = stored.reason != as_stored.reason || stored.message != as_stored.message;
-  std::optional<Event>& warning = remembered_.unsent_warning;
+  std::unique_ptr<Event>& warning = remembered_.unsent_warning;
   if (!repeated) warning.reset();
-  if (!repeated && is_news) warning = Event{"Warning", error.reason, error.message};
+  if (!repeated && is_news) warning = std::make_unique<Event>("Warning", error.reason, error.message);
   if (warning && send(*warning)) warning.reset();
   if (warning) state_.requeue_after(jittered(20s));
 }

@@ -63,6 +63,7 @@ class TransformReconcile {
     const Result<> granted = published ? check_rights() : Result<>();
     Result<std::optional<Outcome>> rolling;
     if (transform_.rollout && published && fleet_) rolling = advance_rollout(*transform_.rollout);
+    if (fleet_) rest(fleet_->census);
     if (fleet_) TRY_VOID(collect());
     if (published) TRY_VOID(register_checks(context_, shared_.settings, transform_, *crd));
 
@@ -97,9 +98,13 @@ class TransformReconcile {
     context_.status()["instances"] = {{"total", census.total}, {"ready", census.ready}, {"failing", census.failing}};
     context_.set_gauge("trimtab_platform_instances", "The instances of each Transform, by their Ready condition.",
                        series_of(transform_.key, census.by_reason));
-    // Each reconcile goes through them all, so their changes are taken together.
-    const Duration pause = std::min<Duration>(1ms * census.total, 2s);
-    context_.rest_for(at(context_.status(), "rollout").contains("step") ? pause / 4 : pause);
+  }
+
+  /// Each reconcile goes through all instances, so their changes are taken together. The fewer a step still waits for,
+  /// the sooner the next may be due.
+  void rest(const Census& census) {
+    const Duration pause = 1ms * census.total;
+    context_.rest_for(awaited_ ? std::clamp<Duration>(5ms * *awaited_, pause / 20, pause) : pause);
   }
 
   std::string recorded(const char* field) const { return text_at(context_.status(), "resolvedCueRef", field); }
@@ -161,6 +166,7 @@ class TransformReconcile {
     std::optional<Outcome> outcome;
     if (const auto* moving = std::get_if<Decision::Moving>(&state)) {
       context_.requeue_after(moving->time_left);
+      awaited_ = moving->awaited;
       outcome = Outcome::waiting(reasons::rolling_out, progress);
     } else if (const auto* soaking = std::get_if<Decision::Soaking>(&state)) {
       context_.requeue_after(std::chrono::ceil<Duration>(soaking->until - now));
@@ -380,6 +386,7 @@ class TransformReconcile {
   History history_;
   std::optional<Resolved> in_use_;
   Result<Fleet> fleet_;
+  std::optional<std::size_t> awaited_;  ///< By the step of a rollout.
   std::string latest_digest_;
   Result<> source_;  ///< Fails if an undo is in force, and the source cannot be read.
   Result<std::optional<Outcome>> versions_;

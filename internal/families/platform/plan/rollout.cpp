@@ -162,7 +162,7 @@ class RolloutDecider {
     };
     const InstanceReport* latest = std::ranges::min(open, {}, deadline_of);
     if (deadline_of(latest) > facts_.now)
-      return RolloutDecision::Moving{std::chrono::ceil<Duration>(deadline_of(latest) - facts_.now)};
+      return RolloutDecision::Moving{std::chrono::ceil<Duration>(deadline_of(latest) - facts_.now), open.size()};
     return RolloutDecision::Halted{
         fmt::format("instance {} is not Ready after {}", latest->name, format_duration(policy_.progress_deadline)),
         latest->message};
@@ -204,7 +204,7 @@ class RolloutDecider {
     const std::size_t size =
         policy_.percent ? facts_.instances.size() * policy_.max_in_flight / 100 : policy_.max_in_flight;
     if (!behind.empty()) start_step(behind, std::clamp<std::size_t>(size, 1, max_step));
-    return RolloutDecision::Moving{policy_.progress_deadline + 1s};
+    return RolloutDecision::Moving{policy_.progress_deadline + 1s, rollout_.step.size()};
   }
 
   /// No wave is at a revision that has halted, and a soak that a halt has broken starts again.

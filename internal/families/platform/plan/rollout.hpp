@@ -80,6 +80,7 @@ struct RolloutDecision {
   struct Done {};
   struct Moving {
     Duration time_left;
+    std::size_t awaited = 0;  ///< The instances that must be well before the next step.
   };
   struct Soaking {
     std::string wave;

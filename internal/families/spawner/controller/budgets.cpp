@@ -176,6 +176,7 @@ Result<Outcome> reconcile_budget(Context& context) {
   status["finishedTasks"] = spending.finished;
   status["runningTasks"] = spending.running;
   context.requeue_after(time_until(day.end));
+  context.rest_for(1ms * (spending.finished + spending.running));
   if (const auto limit = budget.limit_spent(spending))
     return Outcome::ready("LimitReached", fmt::format("its {} is reached, so new Tasks wait", *limit));
   if (const auto limit = budget.limit_expected(spending))
