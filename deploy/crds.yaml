@@ -533,12 +533,6 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
-              feedback:
-                description: Hashes of the live values, and how often nodes have changed
-                  by their own. Only trimtab sets it.
-                type: object
-                x-kubernetes-map-type: atomic
-                x-kubernetes-preserve-unknown-fields: true
               inputHash:
                 description: Of what the module was given.
                 type: string
@@ -1450,7 +1444,8 @@ spec:
                       description: The branch or tag that led there.
                       type: string
                     unfinished:
-                      description: Its rollout has never come to its end.
+                      description: Its rollout has never come to its end, or it was
+                        replaced while all instances failed.
                       type: boolean
                   type: object
                 type: array

@@ -124,11 +124,6 @@ spec:
                   description: By node id, what a chart's objects were rendered from. Only trimtab sets it.
                   x-kubernetes-map-type: atomic
                   x-kubernetes-preserve-unknown-fields: true
-                feedback:
-                  type: object
-                  description: Hashes of the live values, and how often nodes have changed by their own. Only trimtab sets it.
-                  x-kubernetes-map-type: atomic
-                  x-kubernetes-preserve-unknown-fields: true
                 nesting:
                   type: object
                   description: Of a graph that holds instances. Only trimtab sets it.

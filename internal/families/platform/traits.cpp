@@ -54,8 +54,10 @@ std::vector<daemon::Symptom> check_graph_object(const daemon::Case& each) {
 }
 
 std::vector<daemon::Fix> mend_module(const daemon::Shell& shell, const kube::Ref& transform) {
-  return {{"Look for the cause in the Transform's module. To go back meanwhile",
-           rollout_command(shell, "undo", transform.key)}};
+  return {
+      {"Look for the cause in the Transform's module, and in the objects that it observes. If it came with the latest "
+       "revision, go back meanwhile",
+       rollout_command(shell, "undo", transform.key)}};
 }
 
 daemon::Fix abandonment(const daemon::Case& each, const char* description) {

@@ -36,6 +36,12 @@ std::string owner_name(const kube::Ref& parent) {
   return fmt::format("{}.{}/{}", parent.resource.kind, parent.resource.group, parent.key.text());
 }
 
+std::optional<kube::Key> owner_key(const Json& child, const kube::Resource& kind) {
+  const Strings parts = split(kube::annotation_of(child, owner_annotation), '/');
+  if (parts.size() != 3 || parts[0] != kind.kind + "." + kind.group) return std::nullopt;
+  return kube::Key{parts[1], parts[2]};
+}
+
 Ownership ownership_of(const Json& child, const Owner& parent, const ChildPolicy& policy) {
   if (is_claimed_by(child, parent, policy)) return Ownership::Ours;
   const auto& annotation = policy.owner_annotation;

@@ -20,6 +20,8 @@ inline kube::Selection owned(const kube::Resource& resource) {
 
 /// The value of `owner_annotation` for a parent.
 std::string owner_name(const kube::Ref& parent);
+/// The parent of that namespaced kind which the annotation names, if any. Whoever may write the child can forge it.
+std::optional<kube::Key> owner_key(const Json& child, const kube::Resource& kind);
 
 struct Owner {
   kube::Ref ref;

@@ -97,12 +97,14 @@ Report Loop::reconcile(const Work& work) {
     return {};
   }
   ObjectState& remembered = state_of(work, object->uid);
-  if (now() < remembered.not_before) return {.again = time_until(remembered.not_before)};
+  const Instant due = std::max(remembered.not_before, remembered.noise.next_reconcile(object->version));
+  if (now() < due) return {.again = time_until(due)};
 
   const Instant started = now();
   active_workers_.add(1);
   Report report = Reconciliation(services_, controller_, remembered, *object).run();
   active_workers_.add(-1);
+  remembered.noise.note_reconcile(object->version, !report.own_causes.empty(), now());
   count(report, started);
   if (report.ready) count_ready(remembered, report.ready);
   if (report.gone) forget(work.key);

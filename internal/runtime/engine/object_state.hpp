@@ -14,6 +14,7 @@
 #include "runtime/engine/async_task.hpp"
 #include "runtime/engine/events.hpp"
 #include "runtime/engine/metrics.hpp"
+#include "runtime/engine/noise.hpp"
 #include "runtime/engine/queue.hpp"
 
 namespace trimtab::runtime {
@@ -44,6 +45,7 @@ struct ObjectState final : Follower {
   const Instant first_met = now();
   Backoff backoff{200ms, 5min};
   int conflicts = 0;
+  Noise noise;
   Instant not_before;                  ///< The API server, or its reconciler, has asked us to wait until then.
   std::int64_t generation_begun = -1;  ///< The latest that had no status yet when this process met it.
   std::optional<bool> counted_ready;

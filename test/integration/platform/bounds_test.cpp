@@ -9,7 +9,7 @@ namespace {
 
 double renders(const Platform& platform) { return platform.trimtab.metric("trimtab_platform_renders_total"); }
 
-TEST_CASE_METHOD(GraphPlatform, "a change to what a module does not read costs no render") {
+TEST_CASE_METHOD(GraphPlatform, "a change to what a module does not read costs no render, and few reconciles") {
   apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}, data: {key: first}}");
   serve(R"(
 #Input: {}
@@ -20,9 +20,14 @@ TEST_CASE_METHOD(GraphPlatform, "a change to what a module does not read costs n
   await_ready(apps, "one");
   trimtab.await_idle();
   CHECK(renders(*this) == 2);
+  const auto reconciles = [&] { return trimtab.metric("controller_runtime_reconcile_total"); };
   trimtab.expect_quiet([&] {
-    for (int beat = 0; beat < 20; ++beat)
+    const double before = reconciles();
+    const Instant started = now();
+    for (int beat = 0; beat < 200; ++beat)
       patch(config_maps, "shared", fmt::format("metadata: {{annotations: {{beat: '{}'}}}}", beat));
+    const double spent = reconciles() - before;
+    CHECK(spent < 2 * (30 + seconds_since(started)));  // of the instance and its graph: a few, then one a second
   });
   CHECK(renders(*this) == 2);
   patch(config_maps, "shared", "data: {key: second}");
@@ -67,21 +72,25 @@ TEST_CASE_METHOD(GraphPlatform, "a selector for more bytes than the limit is ref
   await_ready(apps, "one");
 }
 
-TEST_CASE_METHOD(GraphPlatform, "a live value that feeds itself is stopped, and stays so until the spec changes") {
-  serve(R"cue(
-#Input: {feeds: bool}
-#Render: {input: _, observed: [string]: _, output: nodes: [{id: "web", object: {
-  apiVersion: "apps/v1", kind: "Deployment", metadata: name: "web"
-  spec: {replicas: 0, selector: matchLabels: app: "web", template: {
-    metadata: labels: app: "web"
-    if input.spec.feeds && observed.web != _|_ {metadata: annotations: seen: "\(observed.web.metadata.generation)"}
-    spec: containers: [{name: "web", image: "web"}]}}}}]})cue");
-  instance("one", "feeds: true");
-  CHECK_THAT(await_failure(apps, "one", "FeedbackLoop"),
-             ContainsSubstring("node web: spec.template.metadata.annotations.seen"));
-  trimtab.expect_quiet([&] { trimtab.restart(); });
-  instance("one", "feeds: false");
-  await_ready(apps, "one");
+TEST_CASE_METHOD(GraphPlatform, "a kind that nests itself makes no more under an instance that is being removed") {
+  serve(fmt::format(R"(
+#Input: {{more: *true | bool}}
+#Render: {{input: _, output: nodes: [
+  {{id: "gate", applyPolicy: mode: "Observe", object: {{apiVersion: "v1", kind: "ConfigMap", metadata: name: input.metadata.name}}}},
+  if input.spec.more {{id: "inner", dependsOn: ["gate"]
+    object: {{apiVersion: "{}", kind: "App", metadata: name: input.metadata.name + "x", spec: {{}}}}}}]}})",
+                    apps.api_version()));
+  apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: one}}");
+  instance("one", "");
+  await_failure(apps, "onex", "NodeWaiting");
+  // The pause keeps the removal from catching up.
+  patch(graphs, graph_of("one"), fmt::format("metadata: {{labels: {{{}: 'true'}}}}", paused_label));
+  instance("one", "more: false");
+  EVENTUALLY(at(get(graphs, graph_of("one")), "spec", "nodes").size() == 1);
+  apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: onex}}");
+  await_failure(apps, "onexx", "NestedInLeaving");
+  patch(graphs, graph_of("one"), fmt::format("metadata: {{labels: {{{}: null}}}}", paused_label));
+  EVENTUALLY(list(apps).size() == 1);
 }
 
 TEST_CASE_METHOD(GraphPlatform, "a module that nests its own kind is stopped at the depth that render allows") {

@@ -58,6 +58,18 @@ struct AdmittingTeam : Team {
   }
 };
 
+TEST_CASE_METHOD(Team, "without a rollout, an undo passes over a revision under which every instance failed") {
+  define(module_of("old"));
+  instance("a", "");
+  await_ready(apps, "a");
+  submit(inline_source(module_of("broken") + "\n#Render: output: violations: [{message: \"no\"}]"));
+  EVENTUALLY(integer_at(get(transforms, "app"), "status", "instances", "failing") == 1);
+  submit(inline_source(module_of("new")));
+  EVENTUALLY(words() == "n");
+  output_of(ask({"rollout", "undo", "transform/app"}));
+  EVENTUALLY(words() == "o");
+}
+
 TEST_CASE_METHOD(Team, "a rollout goes by waves, halts for a canary that fails later, and is promoted and undone") {
   const auto waves = [](const char* soak) {
     return fmt::format(

@@ -3,7 +3,6 @@
 
 #include "families/platform/cue/batch.hpp"
 #include "families/platform/cue/reads.hpp"
-#include "families/platform/plan/feedback.hpp"
 #include "support/expect.hpp"
 
 namespace trimtab::platform {
@@ -65,37 +64,6 @@ TEST_CASE("a module gives the same for the parts of the live values that it read
   CHECK(at(must(rendered.front().output), "status").contains("value"));
   for (std::size_t index = 0; index < rendered.size(); index += 2)
     CHECK(must(rendered[index].output) == must(rendered[index + 1].output));
-}
-
-TEST_CASE("only a node that changes again and again by its own live value is stopped") {
-  struct Case {
-    const char* name;
-    const char* changing;  ///< The node whose live value is new in each round. It is always `a` whose object changes.
-    Duration pause;
-    bool edits;
-    bool is_stopped;
-  };
-  const Case played = GENERATE(
-      Case{"its own value", "a", 1s, false, true}, Case{"another's value", "b", 1s, false, false},
-      Case{"its own, at long intervals", "a", 11s, false, false}, Case{"edits of the spec", "a", 1s, true, false});
-  CAPTURE(played.name);
-  const auto graph_in = [&](int round, Duration time) {
-    return yaml(
-        fmt::format("spec: {{inputHash: h{}, renderedAt: '{}', nodes: [{{id: a, object: {{data: {{seen: '{}'}}}}}}]}}",
-                    played.edits ? round : 0, format_time(Timestamp() + time), round));
-  };
-  Json stored = graph_in(0, 0s);
-  Result<Json> feedback;
-  for (int round = 1; round <= 3 * max_self_fed_changes && feedback; ++round) {
-    Json desired = graph_in(round, round * played.pause);
-    feedback = follow_feedback(stored, desired, hashes_of({{played.changing, round}}));
-    desired["spec"]["feedback"] = feedback.value_or(Json());
-    if (feedback) stored = desired;
-  }
-  REQUIRE(feedback.has_value() != played.is_stopped);
-  if (feedback) return;
-  CHECK_THAT(feedback.error().message, ContainsSubstring("node a: data.seen has changed"));
-  CHECK(!follow_feedback(stored, graph_in(99, 24h), hashes_of({{"a", 99}})));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "runtime/apply/fight.hpp"
 #include "runtime/engine/async_task.hpp"
+#include "runtime/engine/noise.hpp"
 #include "runtime/engine/rate_limit.hpp"
 #include "support/expect.hpp"
 
@@ -111,6 +112,22 @@ TEST_CASE("a few repairs go at once, then each waits longer up to a minute, and 
   time = fight.over_at();
   fight.note_repair(time);
   CHECK((!fight.is_on(time) && fight.next_repair() == time));
+}
+
+TEST_CASE(
+    "reconciles that keep coming to nothing are slowed, until the object changes, is written for or has had calm") {
+  Noise noise;
+  const Instant time = now();
+  for (int reconcile = 0; reconcile <= 20; ++reconcile) {
+    CHECK(noise.next_reconcile(1) <= time);
+    noise.note_reconcile(1, false, time);
+  }
+  CHECK(noise.next_reconcile(1) == time + 1s);
+  CHECK(noise.next_reconcile(2) <= time);
+  const auto [wrote, delay, is_slowed] =
+      GENERATE(table<bool, Duration, bool>({{false, 1s, true}, {true, 1s, false}, {false, 3s, false}}));
+  noise.note_reconcile(1, wrote, time + delay);
+  CHECK((noise.next_reconcile(1) > time + delay) == is_slowed);
 }
 
 TEST_CASE("a rate limit lets a second's worth through, and spaces the rest") {

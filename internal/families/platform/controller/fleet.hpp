@@ -14,6 +14,8 @@ struct Census {
   std::size_t ready = 0;
   std::size_t failing = 0;
   runtime::Series by_reason;
+
+  bool all_fail() const { return total > 0 && failing == total; }
 };
 
 struct Fleet {

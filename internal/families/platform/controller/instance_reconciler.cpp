@@ -50,6 +50,11 @@ void show_violations(Context& context, const Json& violations) {
   }
 }
 
+Json module_status(Json status) {
+  std::erase_if(status.get_ref<Json::object_t&>(), [](const auto& entry) { return is_reserved_status(entry.first); });
+  return status;
+}
+
 void show_module_status(Context& context, const Json& fields) {
   std::erase_if(context.status().get_ref<Json::object_t&>(),
                 [](const auto& entry) { return !is_reserved_status(entry.first); });
@@ -80,9 +85,16 @@ Result<Module> load_module(Context& context, const RenderRequest& request) {
   return whole.load();
 }
 
-/// The graph that the instance should have; nothing until the render has finished.
-Result<std::optional<Json>> render_graph(Context& context, Shared& shared, const RenderRequest& request,
-                                         const Json& before) {
+/// What the instance should have.
+struct Desired {
+  Json graph;
+  Json status;
+  Json sightings;  ///< Of the live values that these come from.
+};
+
+/// Nothing until the render has finished.
+Result<std::optional<Desired>> render_graph(Context& context, Shared& shared, const RenderRequest& request,
+                                            const Json& before) {
   if (request.revision.empty()) return std::nullopt;
   const Json& instance = context.object();
   const Json trusted = is_graph_of(before, instance) ? before : Json();
@@ -91,7 +103,7 @@ Result<std::optional<Json>> render_graph(Context& context, Shared& shared, const
   if (request.observes) {
     TRY(const Json observed, observe_live(context, shared.settings, request.transform, trusted));
     input["observed"] = given_to_module(observed, request.reads, trusted);
-    seen = {{"editions", editions_of(observed)}, {"hashes", hashes_of(input["observed"])}};
+    seen = {{"editions", editions_of(observed)}, {"sightings", sightings_of(observed, input["observed"])}};
   }
   const Renderer::Order order{
       .instance = kube::uid_of(instance),
@@ -113,15 +125,27 @@ Result<std::optional<Json>> render_graph(Context& context, Shared& shared, const
   if (request.observes) complete_render(graph, trusted, at(rendered->context, "editions"));
   show_violations(context, violations_json(graph.violations));
   TRY_VOID(require_compliance(graph.violations));
-  if (request.observes) show_module_status(context, at(output, "status"));
   const auto key = [&] { return installation_key(context, shared.settings, IfAbsent::Create); };
   TRY(Json desired, build_graph(request, instance, output, graph, key, shared.settings.clock()));
   TRY(Json nesting, place_in_nesting(context, kube::key_of(desired), graph.nodes));
+  if (!nesting.is_null() && trusted.is_null()) TRY_VOID(require_recursion_wanted(context, desired));
   if (!nesting.is_null()) desired["spec"]["nesting"] = std::move(nesting);
-  if (request.observes && at(desired, "spec", "renderHash") != at(trusted, "spec", "renderHash")) {
-    TRY(desired["spec"]["feedback"], follow_feedback(trusted, desired, at(rendered->context, "hashes")));
-  }
-  return std::optional<Json>(std::move(desired));
+  const Json& status = at(output, "status");
+  return Desired{std::move(desired), status.is_object() ? status : Json::object(), at(rendered->context, "sightings")};
+}
+
+/// Nothing if what has come of live values may be stored.
+Result<std::optional<Outcome>> check_feedback(Context& context, Shared& shared, const Json& before,
+                                              const Desired& desired) {
+  LiveRender render = LiveRender::of(before, desired.graph, module_status(context.status()), desired.status);
+  render.sightings = desired.sightings;
+  render.was_stopped = Outcome::of(at(context.object(), "status")).is(feedback_loop);
+  const std::scoped_lock lock(shared.traces_mutex);
+  TRY(const auto wait, decide_feedback(shared.traces, render, now()));
+  if (!wait) return std::nullopt;
+  context.requeue_after(time_until(wait->until));
+  context.status()["phase"] = "Pending";
+  return Outcome::waiting(runtime::reasons::progressing, wait->why);
 }
 
 Result<Json> store_graph(Context& context, const RenderRequest& request, const Json& before, Json desired) {
@@ -250,12 +274,17 @@ Result<Outcome> reconcile_instance(Context& context, Shared& shared) {
       const auto failure = standing_failure(context);
       return failure ? *failure : progressing(context);
     }
+    if (request.observes) {
+      TRY(const auto waiting, check_feedback(context, shared, before, *desired));
+      if (waiting) return *waiting;
+      show_module_status(context, desired->status);
+    }
     if (kube::is_deleting(before)) {
       context.status()["phase"] = "Pending";
       return Outcome::waiting(graph_deleted_reason,
                               "its graph has been deleted, and another will take the objects back");
     }
-    TRY(graph, store_graph(context, request, before, *std::move(desired)));
+    TRY(graph, store_graph(context, request, before, std::move(desired->graph)));
   }
   // The renderer's answer is kept for a module that observes, so that unchanged live values are not rendered again.
   if (!request.observes) {
@@ -286,6 +315,10 @@ Result<Outcome> clean_up_instance(Context& context, Shared& shared) {
   context.conceal(at(context.object(), "spec"));
   TRY(const Json crd, own_crd(context));
   const kube::Ref ref{graphs, graph_key(context, crd)};
+  {
+    const std::scoped_lock lock(shared.traces_mutex);
+    shared.traces.erase(ref.key.text());
+  }
   TRY(const auto stored, context.get({graphs}, ref.key));
   const Json graph = stored.value_or(Json());
   record_guarded(context, graph);

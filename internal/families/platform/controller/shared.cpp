@@ -90,11 +90,7 @@ std::string revisions_namespace(const Json& crd, const Settings& settings) {
   return named.empty() ? settings.own_namespace : named;
 }
 
-std::optional<kube::Key> transform_named_by(const Json& crd) {
-  const Strings owner = split(kube::annotation_of(crd, runtime::owner_annotation), '/');
-  if (owner.size() != 3 || owner[0] != transforms.kind + "." + transforms.group) return std::nullopt;
-  return kube::Key{owner[1], owner[2]};
-}
+std::optional<kube::Key> transform_named_by(const Json& crd) { return runtime::owner_key(crd, transforms); }
 
 Result<Json> transform_behind(runtime::Context& context, const kube::Resource& instances) {
   TRY(auto crd, context.get(generated_crds(), {.name = instances.full_name()}));

@@ -7,6 +7,7 @@
 
 #include "families/platform/api/transform.hpp"
 #include "families/platform/helm/chart_cache.hpp"
+#include "families/platform/plan/feedback.hpp"
 #include "families/platform/render/renderer.hpp"
 #include "kube/builtin.hpp"
 #include "runtime/engine/context.hpp"
@@ -51,6 +52,8 @@ struct Shared {
   Lanes lanes;
   Renderer renderer;
   RecentGrants grants;
+  std::mutex traces_mutex;
+  Traces traces;  ///< Of the instances that observe.
 };
 
 /// The metadata of the CRDs that trimtab has made.

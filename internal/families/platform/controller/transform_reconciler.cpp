@@ -329,6 +329,9 @@ class TransformReconcile {
     const std::string before = recorded("digest");
     const Timestamp now = shared_.settings.clock();
     const bool has_finished = has_used(context_.status(), revision.digest) && !history_.is_unfinished(revision.digest);
+    // With no rollout to judge it, a revision is no place to go back to if it has left no instance working.
+    if (!transform_.rollout && !history_.entries.empty() && fleet_ && fleet_->census.all_fail())
+      history_.entries.back().unfinished = true;
     history_.put_in_use({revision.digest, now, revision.origin, revision.tag, has_past_ && !has_finished});
     set_status("history", history_.json());
     Json& resolved = context_.status()["resolvedCueRef"];

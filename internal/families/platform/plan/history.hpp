@@ -36,7 +36,7 @@ struct History {
     Timestamp since;
     std::string origin;       ///< The commit or the OCI manifest.
     std::string tag;          ///< The branch or tag that led there.
-    bool unfinished = false;  ///< Its rollout has never come to its end.
+    bool unfinished = false;  ///< Its rollout has never come to its end, or it was replaced while all instances failed.
   };
   std::vector<Entry> entries;
 

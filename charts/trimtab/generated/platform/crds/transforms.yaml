@@ -286,7 +286,7 @@ spec:
                       since: {type: string, format: date-time, description: When it last came into use.}
                       origin: {type: string, description: The commit or the OCI manifest that it was read from.}
                       tag: {type: string, description: The branch or tag that led there.}
-                      unfinished: {type: boolean, description: Its rollout has never come to its end.}
+                      unfinished: {type: boolean, description: "Its rollout has never come to its end, or it was replaced while all instances failed."}
                 undo:
                   type: object
                   description: What has come of the annotation trimtab.dev/undo.

@@ -1,6 +1,7 @@
 #include "families/platform/controller/graph/nesting.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "families/platform/api/locate.hpp"
 #include "families/platform/api/names.hpp"
@@ -15,9 +16,9 @@ constexpr std::size_t max_lineage = 16;
 
 /// The graph whose mark the object carries and whose inventory has it. Either alone could be a tenant's work.
 Result<std::optional<Json>> graph_holding(Context& context, const kube::Ref& ref, const Json& live) {
-  const Strings owner = split(kube::annotation_of(live, runtime::owner_annotation), '/');
-  if (owner.size() != 3 || owner[0] != graphs.kind + "." + graphs.group) return std::nullopt;
-  TRY(auto graph, context.get({graphs}, {owner[1], owner[2]}));
+  const auto owner = runtime::owner_key(live, graphs);
+  if (!owner) return std::nullopt;
+  TRY(auto graph, context.get({graphs}, *owner));
   if (!graph || kube::uid_of(*graph) != kube::label_of(live, runtime::owner_uid_label) ||
       !read_inventory(at(*graph, "status")).contains(identity(ref)))
     return std::nullopt;
@@ -80,9 +81,8 @@ Result<Json> place_in_nesting(Context& context, const kube::Key& graph, const st
   if (instances == 0) return Json();
 
   Json around;
-  const Strings owner = split(kube::annotation_of(context.object(), runtime::owner_annotation), '/');
-  if (owner.size() == 3 && owner[0] == graphs.kind + "." + graphs.group) {
-    TRY(const auto outer, context.get(graphs, {owner[1], owner[2]}, nesting_view));
+  if (const auto owner = runtime::owner_key(context.object(), graphs)) {
+    TRY(const auto outer, context.get(graphs, *owner, nesting_view));
     if (outer && kube::uid_of(*outer) == kube::label_of(context.object(), runtime::owner_uid_label))
       around = nesting_of(*outer);
   }
@@ -98,6 +98,17 @@ Result<Json> place_in_nesting(Context& context, const kube::Key& graph, const st
     return terminal_error("NestedTooWide",
                           fmt::format("more than {} instances would be nested in one", max_nested_instances));
   return Json{{"outermost", outermost}, {"level", level}, {"instances", instances}};
+}
+
+Result<> require_recursion_wanted(Context& context, const Json& graph) {
+  TRY(const Lineage lineage, lineage_of(context, graph));
+  const auto outer = lineage.graphs | std::views::drop(1);
+  const auto is_of_own_kind = [&](const Json& each) {
+    return is_of_kind(at(each, "spec", "sourceRef"), context.self().resource);
+  };
+  const bool is_going = lineage.is_leaving || std::ranges::any_of(outer, kube::is_deleting);
+  if (!is_going || std::ranges::none_of(outer, is_of_own_kind)) return {};
+  return terminal_error("NestedInLeaving", "an instance around it is being removed, so it makes no more of them");
 }
 
 Result<bool> is_instance_kind(Context& context, const kube::Resource& resource) {

@@ -25,6 +25,10 @@ Result<std::optional<Json>> outer_graph_wanting(runtime::Context& context, const
 /// and of number.
 Result<Json> place_in_nesting(runtime::Context& context, const kube::Key& graph, const std::vector<Node>& nodes);
 
+/// For the first graph of an instance that makes others. Fails if its kind nests itself and is being removed from the
+/// outside, since that removal would otherwise have to overtake the growth.
+Result<> require_recursion_wanted(runtime::Context& context, const Json& graph);
+
 /// The instance's own consent and, if it is nested, that on which the graph around it is deleting it.
 Result<Consent> consent_to_deletion(runtime::Context& context, const kube::Ref& ref, const Json& instance);
 
