@@ -118,10 +118,12 @@ Result<Figures> measure_whole_daemon(const Programs& programs, Duration idle_tim
                   {"Idle CPU, % of a core",
                    100 * (subject->cpu_seconds() - cpu_before) / std::chrono::duration<double>(idle_time).count()}};
 
-  TRY(const double plain, admission_p99(stage, addresses, "config/samples/sriov.yaml"));
-  TRY(const double asking, admission_p99(stage, addresses, "config/samples/nodetask.yaml"));
-  figures.emplace_back("Admission p99, ms", plain);
-  figures.emplace_back("Admission p99 with a check of rights, ms", asking);
+  for (const auto& [kind, file] : {std::pair("TaskBudget", "examples/spawner/budget.yaml"),
+                                   {"SriovNetwork", "samples/sriov.yaml"},
+                                   {"NodeTask", "samples/nodetask.yaml"}}) {
+    TRY(const double latency, admission_p99(stage, addresses, Path("config") / file));
+    figures.emplace_back(fmt::format("Admission p99 for a {}, ms", kind), latency);
+  }
 
   // The watches of Pods, ConfigMaps and Secrets start with the first object that needs them. Each start lists afresh
   // what it watches.

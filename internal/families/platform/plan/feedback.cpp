@@ -30,6 +30,7 @@ std::string changed_field(const Json& before, const Json& after) {
 std::string changed_field_of_node(const Json& before, const Json& after) {
   if (!before.contains("object") || !after.contains("object")) return "";
   if (at(before, "encrypted") != at(after, "encrypted")) return "data";
+  if (at(before, "secretValues") != at(after, "secretValues")) return "secretValues";
   return changed_field(at(before, "object"), at(after, "object"));
 }
 
@@ -121,7 +122,7 @@ Result<std::optional<FeedbackWait>> decide_feedback(Traces& traces, const LiveRe
   Trace& trace = entry->second;
   if (trace.is_landing) trace.written_at = now;
   trace.is_landing &= !render.is_applied;
-  if (is_new && render.was_stopped) {
+  if (is_new && render.was_stopped && !render.has_new_input) {
     trace.rounds[self] = max_echoes + 1;
     trace.parts.insert_range(parts);
   } else if (is_new || render.has_new_input) {
