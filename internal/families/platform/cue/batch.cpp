@@ -35,24 +35,24 @@ constexpr const char* concrete_parts = R"cue(
     nodes: [for trimtabNode in trimtabRender.output.nodes {
       let trimtabText = json.Marshal(trimtabNode)
       let trimtabWhole = trimtabText != _|_
-      let trimtabUnready = {for trimtabKey, trimtabPart in trimtabNode {
-        if trimtabKey != "readyWhen" {(trimtabKey): trimtabPart}
-        if trimtabKey == "readyWhen" {readyWhen: [for trimtabCheck in trimtabPart {
-          if json.Marshal(trimtabCheck) != _|_ {trimtabCheck}
-          if json.Marshal(trimtabCheck) == _|_ {
-            type: trimtabCheck.type & "Expression"
-            if json.Marshal(trimtabCheck.holds) != _|_ {holds: trimtabCheck.holds}
-            if json.Marshal(trimtabCheck.failed) != _|_ {failed: trimtabCheck.failed}
-            if json.Marshal(trimtabCheck.message) != _|_ {message: trimtabCheck.message}
-            let trimtabKeys = [for trimtabName, _ in trimtabCheck {trimtabName}]
-            if json.Marshal(trimtabKeys) != _|_ for trimtabName in trimtabKeys {
-              if trimtabName !~ "^(type|holds|failed|message)$" {(trimtabName): null}
-            }
-          }
-        }]}
-      }}
       if trimtabWhole {trimtabText}
       if !trimtabWhole {
+        let trimtabUnready = {for trimtabKey, trimtabPart in trimtabNode {
+          if trimtabKey != "readyWhen" {(trimtabKey): trimtabPart}
+          if trimtabKey == "readyWhen" {readyWhen: [for trimtabCheck in trimtabPart {
+            if json.Marshal(trimtabCheck) != _|_ {trimtabCheck}
+            if json.Marshal(trimtabCheck) == _|_ {
+              type: trimtabCheck.type & "Expression"
+              if json.Marshal(trimtabCheck.holds) != _|_ {holds: trimtabCheck.holds}
+              if json.Marshal(trimtabCheck.failed) != _|_ {failed: trimtabCheck.failed}
+              if json.Marshal(trimtabCheck.message) != _|_ {message: trimtabCheck.message}
+              let trimtabKeys = [for trimtabName, _ in trimtabCheck {trimtabName}]
+              if json.Marshal(trimtabKeys) != _|_ for trimtabName in trimtabKeys {
+                if trimtabName !~ "^(type|holds|failed|message)$" {(trimtabName): null}
+              }
+            }
+          }]}
+        }}
         if json.Marshal(trimtabUnready) != _|_ {trimtabUnready, trimtabOpen: true}
         if json.Marshal(trimtabUnready) == _|_ {
           id: trimtabNode.id
@@ -67,10 +67,11 @@ constexpr const char* open_flag = "trimtabOpen";
 
 constexpr std::string_view node_mark = "trimtabOpenNode:";
 constexpr std::string_view end_mark = "trimtabEnd:";
-constexpr const char* open_parts = R"cue(
-  output: {
-    nodes: [for trimtabNode in trimtabRender.output.nodes {
-      if json.Marshal(trimtabNode) == _|_ {trimtabOpenNode: trimtabNode, trimtabEnd: true}
+
+/// What is open of each input's output. `nodes` has the places of its open nodes, so that no other is evaluated again.
+std::string open_parts(const std::map<std::size_t, std::vector<std::size_t>>& nodes) {
+  return "output: {nodes: [" + for_items_of_input(nodes) + R"cue( {
+      trimtabOpenNode: [for trimtabNode in trimtabRender.output.nodes {trimtabNode}][trimtabItem], trimtabEnd: true
     }]
     for trimtabKey, trimtabPart in trimtabRender.output {
       if trimtabKey == "status" {status: trimtabStatus}
@@ -78,6 +79,7 @@ constexpr const char* open_parts = R"cue(
     }
   }
 )cue";
+}
 
 /// The `output` that `body` gives for each input.
 Result<std::vector<Rendered>> export_outputs(const BatchQuery& query, const char* body) {
@@ -208,14 +210,18 @@ Result<std::vector<Rendered>> render_partially(const BatchQuery& query) {
     if (each.output) each.output = with_parsed_nodes(*std::move(each.output));
   }
   if (!std::ranges::all_of(results, [](const Rendered& each) { return each.output.has_value(); })) return results;
-  const auto is_open = [](const Json& part) { return part.contains(open_flag); };
+  std::map<std::size_t, std::vector<std::size_t>> open_nodes;
   bool held_back = false;
-  for (Rendered& each : results) {
-    if (each.output->erase(open_flag) > 0 || std::ranges::any_of(at(*each.output, "nodes"), is_open)) held_back = true;
+  for (std::size_t input = 0; input < results.size(); ++input) {
+    Json& output = *results[input].output;
+    held_back |= output.erase(open_flag) > 0;
+    for (std::size_t index = 0; index < at(output, "nodes").size(); ++index) {
+      if (output["nodes"][index].contains(open_flag)) open_nodes[input].push_back(index);
+    }
   }
-  if (!held_back) return results;
+  if (!held_back && open_nodes.empty()) return results;
 
-  TRY(const Evaluated open, query.ask("eval", open_parts));
+  TRY(const Evaluated open, query.ask("eval", open_parts(open_nodes)));
   if (!open.report.empty()) return blame(query, whole_output, open.report, /*is_of_export=*/false);
   std::string_view printed = open.output;
   std::map<std::size_t, OpenNode> doubtful;
