@@ -17,13 +17,28 @@ std::vector<std::shared_ptr<Informer>> Cache::watch(const kube::Selection& selec
   if (namespaces_.empty() || !selection.resource.namespaced || !selection.ns.empty()) return {share(selection)};
   std::vector<std::shared_ptr<Informer>> informers;
   informers.reserve(namespaces_.size());
-  for (const std::string& ns : namespaces_) informers.push_back(watch_in(selection, ns));
+  for (kube::Selection part = selection; const std::string& ns : namespaces_) {
+    part.ns = ns;
+    informers.push_back(part.name.empty() ? share(part) : share_named(part));
+  }
+  return informers;
+}
+
+std::vector<std::shared_ptr<Informer>> Cache::watch_reconciled(const kube::Resource& resource) {
+  auto informers = watch({resource});
+  const std::scoped_lock lock(mutex_);
+  for (const auto& informer : informers) entries_.at(informer->selection()).is_reconciled = true;
   return informers;
 }
 
 std::shared_ptr<Informer> Cache::watch_in(kube::Selection selection, const std::string& ns) {
   if (selection.resource.namespaced && (!namespaces_.empty() || !selection.ns.empty())) selection.ns = ns;
-  return selection.name.empty() ? share(selection) : share_named(selection);
+  if (!selection.name.empty()) return share_named(selection);
+  kube::Selection unfiltered = selection;
+  unfiltered.labels = {};
+  const std::scoped_lock lock(mutex_);
+  const auto wider = entries_.find(unfiltered);
+  return share_locked(wider != entries_.end() && wider->second.is_reconciled ? unfiltered : selection);
 }
 
 std::shared_ptr<Informer> Cache::share(const kube::Selection& selection) {

@@ -27,8 +27,11 @@ class Cache {
 
   /// The informers that together cover a selection: one, or one for each watched namespace.
   std::vector<std::shared_ptr<Informer>> watch(const kube::Selection& selection);
+  /// The same for all objects of a controller's own resource.
+  std::vector<std::shared_ptr<Informer>> watch_reconciled(const kube::Resource& resource);
   /// The informer that covers the part of a selection in one namespace, which need not be a watched one.
   /// For a selection by name, that may be one on the metadata of many: `whole` then gives the rest.
+  /// For a resource that is reconciled it is the controller's, which has the objects without those labels too.
   std::shared_ptr<Informer> watch_in(kube::Selection selection, const std::string& ns);
 
   /// The object whose metadata that is, read by `fetch` unless someone still holds this state of it. Null if it is
@@ -57,6 +60,7 @@ class Cache {
   struct Entry {
     std::shared_ptr<Informer> informer;
     Instant held_at;
+    bool is_reconciled = false;
   };
   struct Verdict {
     bool allowed = false;

@@ -36,7 +36,8 @@ Loop::Loop(const std::string& family, Controller controller, const Services& ser
   std::ignore = write_fights(metrics, controller_.name);  // so that it is there, at 0, before the first one
   active_workers_ = metrics.gauge("controller_runtime_active_workers", "Reconciles in flight.", labels);
 
-  for (const auto& informer : services.cache.watch({controller_.resource})) own_.push_back(informer->follow(*this));
+  for (const auto& informer : services.cache.watch_reconciled(controller_.resource))
+    own_.push_back(informer->follow(*this));
   for (const kube::Selection& selection : controller_.watches) {
     for (const auto& informer : services.cache.watch(selection)) declared_.push_back(informer->follow(state_follower_));
   }

@@ -53,6 +53,18 @@ TEST_CASE_METHOD(GraphPlatform, "a live value and a guarded object cost two rend
   CHECK_THAT(trimtab.log(), !ContainsSubstring("Ready= "));
 }
 
+TEST_CASE_METHOD(GraphPlatform, "making, editing and deleting an instance lists no graphs a second time") {
+  serve();
+  for (const char* node : {"a", "b"}) {
+    want({config_node(node)});
+    EVENTUALLY(!get(config_maps, node).is_null());
+  }
+  remove(apps, "one");
+  EVENTUALLY(list(apps).empty());
+  const std::string watch = fmt::format(R"(watch="{} in {})", graphs.full_name(), ns());
+  CHECK_THAT(trimtab.log(), ContainsSubstring(watch + '"') && !ContainsSubstring(watch + " with"));
+}
+
 TEST_CASE_METHOD(GraphPlatform, "a selector for more bytes than the limit is refused, until there are fewer") {
   for (int number = 0; number < 6; ++number) {
     Json large = kube::new_object(config_maps, {ns(), fmt::format("large-{}", number)});
