@@ -129,5 +129,26 @@ TEST_CASE_METHOD(GraphPlatform, "a graph whose first status was never stored sti
   await_gone(config_maps, other + "/far");
 }
 
+TEST_CASE_METHOD(GraphPlatform, "an orphaning delete also leaves an object whose making was never recorded") {
+  serve(echo_module);
+  want({config_node("kept")});
+  await_ready(apps, "one");
+  REQUIRE(trimtab.stop() == 0);
+  patch(graphs, graph_of("one"), "status: null", "status");
+  if (GENERATE(true, false)) {
+    trimtab.start();
+    await_ready(graphs, graph_of("one"));
+    REQUIRE(trimtab.stop() == 0);
+  }
+  output_of(
+      cluster().kubectl({"delete", "-n", ns(), "resourcegraph", graph_of("one"), "--cascade=orphan", "--wait=false"}));
+  await(graphs, graph_of("one"), [](const Json& graph) { return !kube::has_finalizer(graph, "orphan"); });
+  remove(apps, "one");
+  trimtab.start();
+  await_gone(apps, "one");
+  CHECK(list(graphs).empty());
+  CHECK(!get(config_maps, "kept").is_null());
+}
+
 }  // namespace
 }  // namespace trimtab::platform

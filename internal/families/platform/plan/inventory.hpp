@@ -14,7 +14,7 @@ namespace trimtab::platform {
 struct Entry {
   /// How the graph has come by the object that has `uid`.
   enum class Origin : std::uint8_t {
-    Made,       ///< It has created the object, or has adopted it because its author asked for that.
+    Made,       ///< It has created the object, has adopted it at its author's wish, or needs no proof of either.
     Inherited,  ///< By the object's marks, which anyone who may patch it can have written.
     Recorded,   ///< A record names the object, and the graph has not seen it yet.
   };

@@ -122,6 +122,7 @@ Result<bool> holds_data(const Reader& reader, const kube::Resource& resource, co
 }
 
 Result<bool> is_proven(const Reader& reader, const kube::Key& graph, const Entry& entry, const Json& live) {
+  if (!reader.kinds.of(live).holds_data) return true;
   if (entry.origin == Entry::Origin::Made && entry.uid == kube::uid_of(live)) return true;
   const std::string seal = kube::annotation_of(live, seal_annotation);
   if (!reader.key || seal.empty()) return !reader.key;

@@ -34,7 +34,7 @@ bool belongs_to(const runtime::Owner& graph, const Entry& entry, const Json& liv
 /// Whether the object may hold data. An instance does if its record has any guarded object.
 Result<bool> holds_data(const Reader& reader, const kube::Resource& resource, const Json& live);
 
-/// Whether more than its marks shows that the object is the graph's own.
+/// Whether more than its marks shows that the object is the graph's own. For a kind that holds no data they are enough.
 Result<bool> is_proven(const Reader& reader, const kube::Key& graph, const Entry& entry, const Json& live);
 
 Result<Candidate> observe_candidate(const Reader& reader, const runtime::Owner& graph, const Entry& entry);

@@ -67,13 +67,16 @@ Result<> recover_first_inventory(GraphState& state) {
     const auto ref = locate(state.context.discovery(), node.object);
     TRY(const auto live, labelled_object(state, ref));
     if (!live) continue;
-    state.inventory[identity(*ref)] = {.node_id = node.id,
-                                       .ref = *ref,
-                                       .wave = node.wave,
-                                       .policy = node.deletion,
-                                       .guarded = is_guarded(node.deletion, may_hold_data(state.reader.kinds, *live)),
-                                       .uid = kube::uid_of(*live),
-                                       .origin = Entry::Origin::Inherited};
+    Entry& entry = state.inventory[identity(*ref)] = {
+        .node_id = node.id,
+        .ref = *ref,
+        .wave = node.wave,
+        .policy = node.deletion,
+        .guarded = is_guarded(node.deletion, may_hold_data(state.reader.kinds, *live)),
+        .uid = kube::uid_of(*live),
+        .origin = Entry::Origin::Inherited};
+    TRY(const bool proven, is_proven(state.reader, state.owner.ref.key, entry, *live));
+    if (proven) entry.origin = Entry::Origin::Made;
   }
   write_inventory(state.context.status(), state.inventory);
   return {};
