@@ -82,14 +82,16 @@ void add_settling_cases(const kube::Client& client, const Kind& kind, std::vecto
   }
 }
 
-/// A seed ranks each case by its name alone. The `settle` sweep and the known divergences are in every sample.
+/// A seed ranks each case by its name alone. Every sample has the `settle` sweep, the known divergences, and the
+/// changes to a `vacant` form, since empty values are where an apply differs most from a create.
 void choose(std::vector<Case>& cases, const Settings& settings) {
   const std::regex wanted(settings.only);
   std::erase_if(cases, [&](const Case& one) { return !std::regex_search(one.name, wanted); });
   if (settings.sample <= 0 || std::ssize(cases) <= settings.sample) return;
   std::ranges::sort(cases, {}, [&](const Case& one) { return sha256_hex(settings.seed + one.name); });
   const auto is_optional = [](const Case& one) {
-    return !one.name.starts_with("settle:") && exclusion_of(one).empty();
+    return !one.name.starts_with("settle:") && !(one.name.starts_with("change:") && one.name.contains(":vacant:")) &&
+           exclusion_of(one).empty();
   };
   cases.erase(std::remove_if(cases.begin() + settings.sample, cases.end(), is_optional), cases.end());
 }

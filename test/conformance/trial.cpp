@@ -73,10 +73,10 @@ class Trial {
       // The server stores no empty list, so a patch of one has nothing to hold on to.
       const auto sent = guarded([&] { return send(object.patch(attempt)); });
       if (sent) return std::optional<Json>(*sent);
-      // The server answers 500 to an apply that does not fit its schema, which is a refusal too.
+      // The server answers 500 to an apply that does not fit its schema, or names a class that it cannot look up.
       const std::string& message = sent.error().message;
-      const bool is_misfit =
-          message.contains("failed to create typed patch object") || message.contains("to proper version");
+      const bool is_misfit = message.contains("failed to create typed patch object") ||
+                             message.contains("to proper version") || message.contains("invalid resource name");
       if (sent.error().http_status >= 500 && !is_misfit) return sent.error();
     }
     return std::nullopt;

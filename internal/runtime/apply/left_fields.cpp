@@ -10,6 +10,7 @@
 #include "kube/quantity.hpp"
 #include "runtime/apply/drift.hpp"
 #include "runtime/apply/managed_fields.hpp"
+#include "runtime/cache/store.hpp"
 
 namespace trimtab::runtime {
 namespace {
@@ -110,6 +111,16 @@ bool is_placeholder(const Json& value) {
   return !value.is_null() && (is_blank(value) || value == Json("") || value == "Cg==");
 }
 
+/// Whether the last apply has sent that value because it was desired. Whoever holds it too has then only agreed with
+/// it, as the tool from which the object was adopted does. Without trimtab's annotations there is no telling.
+bool was_desired(const Json& live, const LivePlace& place) {
+  if (!place.ours.is_held() || place.live.is_object() || kube::annotation_of(live, hash_annotation).empty())
+    return false;
+  const auto up_to_list = [](std::string_view path) { return path.substr(0, path.find('[')); };  // items may move
+  const Strings left = strings_of(parse_json(kube::annotation_of(live, left_fields_annotation)).value_or(Json()));
+  return !std::ranges::contains(left, up_to_list(place.path), up_to_list);
+}
+
 }  // namespace
 
 bool Yielded::excuses(const std::string& drifted_path) const {
@@ -129,8 +140,9 @@ Yielded yield_to_others(Json desired, const Json& live, std::string_view manager
     yield(path, [](const Json& wanted, const LivePlace& place) { return !wanted.is_null() || place.ours.is_held(); });
   for (const FieldRule& rule : kind.filled_by_others) {
     if (!rule.holds(yielded.object, live)) continue;
-    yield(rule.path, [](const Json& wanted, const LivePlace& place) {
-      return is_placeholder(wanted) && !place.live.is_null() && (place.others.is_held() || !place.ours.is_held());
+    yield(rule.path, [&](const Json& wanted, const LivePlace& place) {
+      return is_placeholder(wanted) && !place.live.is_null() && (place.others.is_held() || !place.ours.is_held()) &&
+             !was_desired(live, place);
     });
   }
   for (const FieldPath& path : kind.grows_only)

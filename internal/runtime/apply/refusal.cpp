@@ -66,22 +66,27 @@ Result<Cleared> diagnose_refusal(const kube::Client& client, const kube::Ref& re
   TRY_VOID(check_as_new(dry_run, ref, desired, live, kind));
 
   const Merged merged = merge(desired, live, manager);
-  const auto count_refusals = [&](const Json& target) -> Result<std::size_t> {
+  const auto refused_in = [&](const Json& target) -> Result<std::vector<FieldError>> {
     const auto patched = dry_run.patch(ref, patch_towards(live, target));
-    if (patched) return 0;
-    if (is_refusal(patched.error())) return patched.error().fields.size();
+    if (patched) return std::vector<FieldError>();
+    if (is_refusal(patched.error())) return patched.error().fields;
     return patched.error();
   };
-  if (!says(refusal.fields, "immutable")) {
-    // The server's own merge keeps more of a dropped value alive than this one does.
-    TRY(const std::size_t refusals, count_refusals(merged.object));
-    if (refusals == 0) return Cleared{merged.object};
+  const auto count_refusals = [&](const Json& target) -> Result<std::size_t> {
+    TRY(const auto fields, refused_in(target));
+    return fields.size();
+  };
+  std::vector<FieldError> refused = refusal.fields;
+  if (!says(refused, "immutable")) {
+    // The server's own merge keeps more of a dropped value alive than this one does, and makes null of an emptied map.
+    TRY(refused, refused_in(merged.object));
+    if (refused.empty()) return Cleared{merged.object};
     TRY(auto cleared, clear_the_way(merged, refusal.fields, count_refusals));
     if (cleared) return *std::move(cleared);
   }
   const auto is_immutable = [&](const FieldError& field) { return kind.means_immutable(field); };
-  if (!std::ranges::all_of(refusal.fields, is_immutable)) return refusal;
-  return immutable(ref, refusal.fields);
+  if (!std::ranges::all_of(refused, is_immutable)) return refusal;
+  return immutable(ref, refused);
 }
 
 std::optional<Error> unspoken_refusal(const Json& desired, const Json& live, std::string_view manager,

@@ -2,6 +2,7 @@
 
 #include "base/yaml.hpp"
 #include "runtime/apply/left_fields.hpp"
+#include "runtime/cache/store.hpp"
 #include "runtime/kinds/health.hpp"
 #include "support/expect.hpp"
 
@@ -99,6 +100,27 @@ TEST_CASE("a desired object yields what is others' to set") {
   if (!ignored.empty()) paths.push_back(must(FieldPath::parse(ignored)));
   CHECK(yield_to_others(object(desired), object(live), "trimtab", Kinds().of(object(live)), paths).object ==
         object(expected));
+}
+
+TEST_CASE("a blank clears a value that was once desired, although another tool holds it too") {
+  const auto [annotations, holders, stays] = GENERATE(table<TextMap, Strings, bool>({
+      {{{hash_annotation, "1"}}, {"trimtab"}, false},
+      {{{hash_annotation, "1"}}, {"trimtab", "helm"}, false},
+      {{{hash_annotation, "1"}}, {"injector"}, true},
+      {{{hash_annotation, "1"}, {left_fields_annotation, R"([".imagePullSecrets"])"}}, {"trimtab", "injector"}, true},
+      {{}, {"trimtab", "injector"}, true},
+  }));
+  const Json desired = yaml("{apiVersion: v1, kind: ServiceAccount, imagePullSecrets: []}");
+  Json live = desired;
+  live["imagePullSecrets"] = yaml("[{name: pull}]");
+  live["metadata"]["annotations"] = annotations;
+  for (const std::string& holder : holders) {
+    live["metadata"]["managedFields"].push_back(
+        {{"manager", holder}, {"operation", "Apply"}, {"fieldsV1", yaml("'f:imagePullSecrets': {}")}});
+  }
+  CAPTURE(live);
+  CHECK(at(yield_to_others(desired, live, "trimtab", Kinds().of(live), {}).object, "imagePullSecrets") ==
+        at(stays ? live : desired, "imagePullSecrets"));
 }
 
 }  // namespace
