@@ -84,6 +84,8 @@ daemon::Family family(const daemon::Families& others) {
                      "platform: make each Transform's roles, which needs the verb escalate"},
                     {"--allowed-source-hosts", &flags->allowed_hosts,
                      "platform: the hosts, or *.domains, that modules may come from. Default: any"},
+                    {"--cue", &flags->cue.program, "platform: the cue program, by name or path"},
+                    {"--helm", &flags->cue.helm, "platform: the helm program, for modules that use a chart"},
                     {"--cue-registry", &flags->cue_registry,
                      "platform: where the dependencies of modules may come from, in the syntax of CUE_REGISTRY"},
                     {"--cue-timeout", &flags->cue.deadline, "platform: the deadline of one run of cue"},

@@ -24,6 +24,8 @@ Strings enabling(const Strings& wanted) {
   return settings;
 }
 
+bool lists_flag(const std::string& help, const std::string& flag) { return help.contains("  " + flag + " "); }
+
 /// What the binary prints for the arguments of a Deployment of `trimtab run`.
 Objects declared_for(const Json& deployment) {
   const std::string help = output_of(run({built("trimtab"), "permissions", "--help"}));
@@ -32,7 +34,7 @@ Objects declared_for(const Json& deployment) {
   bool serves = false;
   for (const std::string& argument : strings_of(deployment["spec"]["template"]["spec"]["containers"][0]["args"])) {
     const std::string flag = argument.substr(0, argument.find('='));
-    if (flag.starts_with("--") && help.contains(flag + " ")) {
+    if (flag.starts_with("--") && lists_flag(help, flag)) {
       permissions.push_back(argument);
       webhook.push_back(argument);
     }
@@ -82,20 +84,41 @@ TEST_CASE("the chart's rules and webhooks are those that the enabled families de
 }
 
 TEST_CASE("the program knows every flag that a value can add") {
-  Strings settings{"proxy.https=http://proxy:3128", "watchNamespaces={shop}"};
-  for (const char* setting :
-       {"platform.cue.program=/opt/cue", "platform.cueRegistry=a.example", "platform.allowedSourceHosts={a.example}",
-        "sriov.checkOnly=true", "sriov.operatorNamespace=net", "sriov.requireAuthorRights=false", "vm.enabled=true",
-        "vm.requireAuthorRights=false", "spawner.contextHosts={a.example}", "spawner.receiver.enabled=true",
-        "spawner.receiver.secretName=s", "spawner.receiver.namespaces={shop}",
-        "spawner.receiver.unauthenticatedSources={ci}"})
+  Strings settings{"proxy.https=http://proxy:3128", "watchNamespaces={shop}",
+                   "webhook.certificate.source=cert-manager"};
+  for (const char* setting : {"platform.cue.program=/opt/cue",
+                              "platform.cueRegistry=a.example",
+                              "platform.allowedSourceHosts={a.example}",
+                              "sriov.checkOnly=true",
+                              "sriov.operatorNamespace=net",
+                              "sriov.requireAuthorRights=false",
+                              "vm.enabled=true",
+                              "vm.requireAuthorRights=false",
+                              "spawner.contextHosts={a.example}",
+                              "spawner.receiver.enabled=true",
+                              "spawner.receiver.secretName=s",
+                              "spawner.receiver.namespaces={shop}",
+                              "spawner.receiver.unauthenticatedSources={ci}",
+                              "spawner.receiver.githubApi=https://a.example",
+                              "platform.generateRBAC=true",
+                              "vm.allow={mounts}",
+                              "vm.appTemplate=x",
+                              "spawner.agentImagePullPolicy=Always",
+                              "spawner.gitImage=git",
+                              "spawner.skillsImage=node",
+                              "spawner.agentImages.codex=codex",
+                              "spawner.githubApis.git=https://a.example",
+                              "spawner.resources.requests.cpu=1",
+                              "spawner.resources.limits.cpu=1",
+                              "spawner.refresherResources.requests.cpu=1",
+                              "spawner.refresherResources.limits.cpu=1"})
     settings.push_back(std::string("controllers.") + setting);
   for (const Json& deployment : of_kind(rendered(settings), "Deployment")) {
     const Strings arguments = strings_of(deployment["spec"]["template"]["spec"]["containers"][0]["args"]);
     const std::string help = output_of(run({built("trimtab"), arguments.front(), "--help"}));
     for (const std::string& argument : arguments | std::views::drop(1)) {
       CAPTURE(argument);
-      CHECK(help.contains(argument.substr(0, argument.find('='))));
+      CHECK(lists_flag(help, argument.substr(0, argument.find('='))));
     }
   }
 }

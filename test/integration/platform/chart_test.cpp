@@ -57,7 +57,7 @@ class ChartServer {
 };
 
 struct Charted : GraphPlatform {
-  Charted() { server.publish("1.0.0"); }
+  explicit Charted(const OperatorOptions& options = {}) : GraphPlatform(options) { server.publish("1.0.0"); }
 
   std::string charts(const std::string& version = "1.0.0") const {
     return fmt::format("charts: {{traps: {{ref: 'oci://{}/traps', version: {}}}}}, ", server.host(), version);
@@ -242,6 +242,17 @@ TEST_CASE_METHOD(Charted, "a module observes and patches a chart's objects, and 
   CHECK(written("patch", "deployments").size() == 1);
   trimtab.expect_quiet([&] { trimtab.restart(); });
   CHECK(std::isnan(helm_runs()));
+}
+
+TEST_CASE("the operator runs the helm that --helm names, and says so if there is none") {
+  Charted world({.flags = {"--helm=/no/helm"}});
+  world.serve(R"(
+#Input: {}
+#Render: {input: _, output: nodes: [{id: "c", chart: name: "traps"}]})",
+              world.charts());
+  world.instance("one", "");
+  CHECK_THAT(world.await_failure(world.apps, "one", "StartFailed"),
+             ContainsSubstring("/no/helm") && ContainsSubstring("--helm"));
 }
 
 TEST_CASE_METHOD(Charted, "a chart's CRDs are made only if the Transform may, and are then left alone") {

@@ -39,8 +39,7 @@ exec '{}' "$@"
 )",
                        (folder.path() / "given").string(), trim(output_of(run({"sh", "-c", "command -v cue"}))))));
   std::filesystem::permissions(spy, std::filesystem::perms::owner_all);
-  GraphPlatform world(
-      {.environment = {{"PATH", folder.path().string() + ":" + environment_variable("PATH").value_or("")}}});
+  GraphPlatform world({.flags = {"--cue", spy}});
   world.serve(secretive_module);
   world.apply("{apiVersion: v1, kind: Secret, metadata: {name: given}, stringData: {other: x}}");
   world.instance("one", "");
