@@ -1,5 +1,7 @@
 #include "faults/saboteur.hpp"
 
+#include <regex>
+
 #include "faults/portrait.hpp"
 #include "kube/object.hpp"
 
@@ -22,7 +24,8 @@ std::string steady_path(const Passing& request) {
     if (!parts[1].ends_with('_')) place = "@" + parts[1].substr(parts[1].rfind('-') + 1);
     parts.erase(parts.begin(), parts.begin() + 2);
   }
-  if (parts.back() == "log") parts[1] = "_";  // a Job's pod has a random name
+  static const std::regex generated_name(".*-[a-z0-9]{5}");
+  if (parts.size() > 1 && parts[0] == "pods" && std::regex_match(parts[1], generated_name)) parts[1] = "_";
   return join(parts, "/") + place;
 }
 
@@ -40,6 +43,8 @@ std::string watch_identity(const std::string& sender, const Passing& watch) {
 void Saboteur::tap(const std::string& sender, test::FaultProxy& proxy, const std::string& ns,
                    const test::FaultProxy::Rule& usual) {
   proxy.inject([=, this](const Passing& request) {
+    // An operator also watches the kinds that other runs have generated, which are no part of this story.
+    if (request.target.starts_with("/apis/test-") && !request.target.starts_with("/apis/" + ns)) return Fault();
     return judge(sender, request, usual ? usual(request).value_or(Fault()) : Fault());
   });
   proxy.gate_events([=, this](const Passing& watch, std::string_view event) {

@@ -24,7 +24,8 @@ set(parsers
   families/platform/cue/cue_syntax families/platform/cue/references families/platform/cue/schema
   families/platform/cue/shape
   families/platform/source/archive families/platform/source/compression families/platform/source/git
-  families/platform/source/oci families/platform/source/snapshot families/platform/source/tree
+  families/platform/source/oci families/platform/source/registry_login families/platform/source/snapshot
+  families/platform/source/tree
   families/spawner/api/repository)
 list(TRANSFORM parsers REPLACE ".+" "${internal}/\\0.cpp")
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ${internal}/families/spawner/gotemplate/*.cpp)
