@@ -17,6 +17,7 @@ class FlatLabels {
   explicit FlatLabels(const Json& object);
 
   std::optional<std::string_view> find(std::string_view name) const;
+  bool operator==(const FlatLabels&) const = default;
 
  private:
   std::string text_;  ///< ",name=value" for each label. Neither part can hold these two characters.

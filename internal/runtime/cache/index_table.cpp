@@ -15,7 +15,7 @@ std::vector<Index::Entry> IndexTable::put(const kube::Key& key, const std::optio
   }
   if (entry) {
     entries_.emplace(key, *entry);
-    by_value_[entry->value].insert({entry->rank, key});
+    by_value_[entry->value].insert({entry->rank, key, entry->excerpt});
     moved.push_back(*entry);
   }
   return moved;

@@ -77,8 +77,8 @@ class Context {
   /// How many objects `list` would give.
   Result<std::size_t> count(const kube::Selection& selection, const kube::LabelSelector& filter = {});
 
-  /// The first `limit` objects that an index files under `value`, by rank. Only a change to this answer brings a
-  /// reconcile.
+  /// The first `limit` objects that an index files under `value`, by rank. Only a change to this answer, its excerpts
+  /// included, brings a reconcile.
   Result<std::vector<Indexed>> lookup(const kube::Selection& selection, const Index& index, const std::string& value,
                                       std::size_t limit = std::numeric_limits<std::size_t>::max());
 

@@ -128,15 +128,15 @@ Result<std::vector<Indexed>> Context::lookup(const kube::Selection& selection, c
   for (const auto& informer : state_.services.cache.watch(selection)) {
     TRY(const bool synced, state_.depend_on(informer->follow(state_.remembered, index, value, limit)));
     if (synced) {
-      found.append_range(informer->lookup(index, value, limit));
+      found.append_range(informer->lookup(index, value, limit) | std::views::as_rvalue);
       continue;
     }
     TRY_VOID(state_.services.client.for_each(informer->selection(), [&](const Json& live) {
       if (auto entry = index.entry_of(live); entry && entry->value == value)
-        found.push_back({std::move(entry->rank), kube::key_of(live)});
+        found.push_back({std::move(entry->rank), kube::key_of(live), std::move(entry->excerpt)});
     }));
   }
-  std::ranges::sort(found);
+  if (!std::ranges::is_sorted(found)) std::ranges::sort(found);
   found.resize(std::min(found.size(), limit));
   return found;
 }

@@ -246,5 +246,32 @@ TEST_CASE("with 200 Tasks waiting beside 1,000 records, a new record costs a few
   CHECK(world.trimtab.proxy().requests("PATCH").size() - writes_before <= 3);
 }
 
+TEST_CASE("a budget is added up again only for a change to what it counts of a Task or a record") {
+  const Runs world;
+  world.add_budget("maxTasks: 3", "matchLabels: {team: a}");
+  world.add_record("r, labels: {team: a}", "inputTokens: 1");
+  for (const std::string name : {"a", "b"}) {
+    world.add_task(name + ", labels: {team: a}");
+    world.await_phase(name, "Running");
+  }
+  world.add_task("waiting, labels: {team: a}");
+  world.await_failure(tasks, "waiting", "BudgetBlocked");
+  world.await_condition(task_budgets, "b", "Ready", "True", "LimitExpected");
+  world.trimtab.await_idle();
+
+  const double sums_before = world.trimtab.metric("trimtab_budget_sums_total");
+  for (int n = 0; n < 5; ++n) {
+    const std::string note = fmt::format("metadata: {{annotations: {{note: n{}}}}}", n);
+    world.patch(tasks, "a", note);
+    world.patch(task_records, "r", note);
+    world.trimtab.await_idle();
+  }
+  CHECK(world.trimtab.metric("trimtab_budget_sums_total") == sums_before);
+
+  const bool is_task = GENERATE(true, false);
+  world.patch(is_task ? tasks : task_records, is_task ? "a" : "r", "metadata: {labels: {team: b}}");
+  world.await_phase("waiting", "Running");
+}
+
 }  // namespace
 }  // namespace trimtab::spawner

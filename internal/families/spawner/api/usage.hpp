@@ -28,6 +28,7 @@ struct Usage {
 
   /// Stops at the largest number, so that no report can wrap a sum round.
   Usage& operator+=(const Usage& more);
+  bool operator==(const Usage&) const = default;
 };
 
 /// Of a run that has had several pods. One that was evicted has tokens and no cost.

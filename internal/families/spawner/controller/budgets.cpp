@@ -1,6 +1,7 @@
 #include "families/spawner/controller/budgets.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "families/spawner/api/budget.hpp"
 #include "families/spawner/api/restore.hpp"
@@ -26,8 +27,13 @@ bool is_spending(const Json& task) {
          at(recalled, "status").contains("jobName");
 }
 
-constexpr Index spending_by_namespace{[](const Json& task) {
-  return is_spending(task) ? std::optional(Index::Entry{.value = kube::key_of(task).ns}) : std::nullopt;
+Spender spender_of(const Json& task) {
+  return {kube::key_of(task).ns, kube::uid_of(task), kube::FlatLabels(task), agent_type_of(task)};
+}
+
+constexpr Index spending_by_namespace{[](const Json& task) -> std::optional<Index::Entry> {
+  if (!is_spending(task)) return std::nullopt;
+  return Index::Entry{.value = kube::key_of(task).ns, .excerpt = runtime::Excerpt::of(spender_of(task))};
 }};
 
 Index::Entry place_behind(const std::string& budget, const Json& task) {
@@ -40,44 +46,37 @@ constexpr Index tasks_by_blocking_budget{[](const Json& task) -> std::optional<I
   return place_behind(budget, task);
 }};
 
-/// The agents' types by their Tasks' UIDs, but for the object that is being reconciled.
-Result<TextMap> running_under(Context& context, const TaskBudget& budget) {
-  TRY(const auto found, context.lookup({tasks}, spending_by_namespace, context.self().key.ns));
-  TextMap running;
-  for (const runtime::Indexed& entry : found) {
-    TRY(const auto task, context.get({tasks}, entry.key));
-    if (task && budget.selector.matches(kube::FlatLabels(*task))) running[kube::uid_of(*task)] = agent_type_of(*task);
-  }
-  running.erase(kube::uid_of(context.object()));
-  return running;
-}
-
 /// A Task is starting, then running, then recorded, with no gap between. Reading them in that order misses none.
+/// The object that is being reconciled does not count.
 Result<Spending> spending_under(Context& context, const TaskBudget& budget, const Period& day,
-                                const std::vector<StartingTasks::Entry>& starting = {}) {
+                                const std::vector<Spender>& starting = {}) {
   context.metrics().counter("trimtab_budget_sums_total", "Times that a TaskBudget's day has been added up.").add();
-  TRY(TextMap running, running_under(context, budget));
-  for (const StartingTasks::Entry& task : starting) {
-    if (budget.selector.matches(task.labels)) running[task.uid] = task.agent_type;
-  }
+  TRY(const auto started, context.lookup({tasks}, spending_by_namespace, context.self().key.ns));
+  std::unordered_map<std::string_view, const Spender*> running;
+  const auto count = [&](const Spender& task) {
+    if (budget.selector.matches(task.labels)) running[task.uid] = &task;
+  };
+  std::ranges::for_each(starting, count);
+  for (const runtime::Indexed& entry : started) count(entry.excerpt.as<Spender>());
+  running.erase(kube::uid_of(context.object()));
+
   std::vector<Run> runs;
-  TRY_VOID(for_each_record(context, day.start - 24h, day.end, [&](const Json& record, Timestamp completed) {
-    if (!budget.selector.matches(kube::FlatLabels(record))) return;
-    running.erase(text_at(record, "spec", "taskRef", "uid"));
-    runs.push_back({completed < day.start ? Run::When::Yesterday : Run::When::Today, text_at(record, "spec", "type"),
-                    Usage::of(at(record, "spec", "usage"))});
+  TRY_VOID(for_each_record(context, day.start - 24h, day.end, [&](const RecordedRun& run) {
+    if (!budget.selector.matches(run.labels)) return;
+    running.erase(run.task_uid);
+    runs.push_back({run.completed < day.start ? Run::When::Yesterday : Run::When::Today, run.agent_type, run.usage});
   }));
-  for (const auto& [uid, agent_type] : running) runs.push_back({Run::When::Running, agent_type});
+  for (const auto& [uid, task] : running) runs.push_back({Run::When::Running, task->agent_type});
   return budget.spending_of(runs);
 }
 
 }  // namespace
 
-StartingTasks::Place::Place(StartingTasks& all, Entry entry) : all_(all) {
+StartingTasks::Place::Place(StartingTasks& all, Spender task) : all_(all) {
   const std::scoped_lock lock(all_.mutex_);
   std::ranges::copy_if(all_.entries_, std::back_inserter(earlier_),
-                       [&](const Entry& other) { return other.ns == entry.ns; });
-  own_ = all_.entries_.insert(all_.entries_.end(), std::move(entry));
+                       [&](const Spender& other) { return other.ns == task.ns; });
+  own_ = all_.entries_.insert(all_.entries_.end(), std::move(task));
 }
 
 StartingTasks::Place::~Place() {
@@ -140,10 +139,7 @@ Result<std::optional<std::string>> BudgetCheck::wait_behind(const std::string& b
 }
 
 Result<std::optional<std::string>> BudgetCheck::limit_in_the_way(const Named& named) {
-  const Json& object = context_.object();
-  if (!place_)
-    place_.emplace(starting_, StartingTasks::Entry{task_.key.ns, kube::uid_of(object), kube::FlatLabels(object),
-                                                   task_.agent.type});
+  if (!place_) place_.emplace(starting_, spender_of(context_.object()));
   const Period day = named.budget.day_of(wall_clock());
   TRY(const Spending spending, spending_under(context_, named.budget, day, place_->earlier()));
   const auto expected = named.budget.limit_expected(spending);

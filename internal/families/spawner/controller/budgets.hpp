@@ -11,42 +11,45 @@
 // A TaskBudget is judged by the day's TaskRecords and the Tasks that run, never by its status.
 //
 // The Tasks that a budget holds back stand in a line, by `status.blockedBy`, and only the oldest adds anything up. So a
-// new record costs one sum, however many wait.
+// new record costs one sum, however many wait. A sum reads only the excerpts of two indexes, and parses no object.
 namespace trimtab::spawner {
 
 /// A condition of a Task, and the reason with which it waits.
 inline constexpr const char* budget_blocked = "BudgetBlocked";
 
+/// What a budget needs to know of a Task that starts or runs.
+struct Spender {
+  std::string ns;
+  std::string uid;
+  kube::FlatLabels labels;
+  std::string agent_type;
+
+  bool operator==(const Spender&) const = default;
+};
+
 /// The Tasks that workers are starting at this moment, which the cache cannot show yet.
 class StartingTasks {
  public:
-  struct Entry {
-    std::string ns;
-    std::string uid;
-    kube::FlatLabels labels;
-    std::string agent_type;
-  };
-
   /// A Task's place among them, for as long as it lives.
   class Place {
    public:
-    Place(StartingTasks& all, Entry entry);
+    Place(StartingTasks& all, Spender task);
     Place(const Place&) = delete;
     Place& operator=(const Place&) = delete;
     ~Place();
 
     /// Those of its namespace that were there before it. Of two that start at once, the second thus counts the first.
-    const std::vector<Entry>& earlier() const { return earlier_; }
+    const std::vector<Spender>& earlier() const { return earlier_; }
 
    private:
     StartingTasks& all_;
-    std::list<Entry>::iterator own_;
-    std::vector<Entry> earlier_;
+    std::list<Spender>::iterator own_;
+    std::vector<Spender> earlier_;
   };
 
  private:
   std::mutex mutex_;  ///< Guards the entries.
-  std::list<Entry> entries_;
+  std::list<Spender> entries_;
 };
 
 /// Asks a Task's budgets whether it may start. Others count the Task until this is destroyed, so keep it until the Job

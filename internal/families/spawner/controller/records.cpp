@@ -19,7 +19,13 @@ std::string date_key(const std::string& ns, Timestamp moment) {
 }
 
 constexpr Index records_by_date{[](const Json& record) {
-  return std::optional(Index::Entry{.value = date_key(kube::key_of(record).ns, completion_of(record))});
+  const RecordedRun run{.task_uid = text_at(record, "spec", "taskRef", "uid"),
+                        .labels = kube::FlatLabels(record),
+                        .agent_type = text_at(record, "spec", "type"),
+                        .usage = Usage::of(at(record, "spec", "usage")),
+                        .completed = completion_of(record)};
+  return std::optional(
+      Index::Entry{.value = date_key(kube::key_of(record).ns, run.completed), .excerpt = runtime::Excerpt::of(run)});
 }};
 
 /// By UID, so that a Task is recorded once, and one that is made again is recorded again.
@@ -59,14 +65,11 @@ Result<bool> is_recorded(Context& context) {
 }
 
 Result<> for_each_record(Context& context, Timestamp from, Timestamp until,
-                         const std::function<void(const Json&, Timestamp)>& visit) {
+                         const std::function<void(const RecordedRun&)>& visit) {
   for (Timestamp date = floor<std::chrono::days>(from); date < until; date += std::chrono::days(1)) {
     TRY(const auto found, context.lookup({task_records}, records_by_date, date_key(context.self().key.ns, date)));
     for (const runtime::Indexed& entry : found) {
-      TRY(const auto record, context.get({task_records}, entry.key));
-      if (!record) continue;
-      if (const Timestamp completed = completion_of(*record); completed >= from && completed < until)
-        visit(*record, completed);
+      if (const auto& run = entry.excerpt.as<RecordedRun>(); run.completed >= from && run.completed < until) visit(run);
     }
   }
   return {};
