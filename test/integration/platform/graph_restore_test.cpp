@@ -150,5 +150,28 @@ TEST_CASE_METHOD(GraphPlatform, "an orphaning delete also leaves an object whose
   CHECK(!get(config_maps, "kept").is_null());
 }
 
+TEST_CASE("an object that an orphaning delete has let go stays, if the operator dies before it can record that") {
+  GraphPlatform world({.behind_proxy = true});
+  world.serve(echo_module);
+  world.want({config_node("kept")});
+  world.await_ready(world.apps, "one");
+  const std::string graph = world.graph_of("one");
+  const auto orphan = [&](const std::string& kind, const std::string& name) {
+    output_of(world.cluster().kubectl({"delete", "-n", world.ns(), kind, name, "--cascade=orphan", "--wait=false"}));
+  };
+  orphan(world.apps.full_name(), "one");
+  world.await_gone(world.apps, "one");
+  world.trimtab.proxy().inject("PATCH", "/resourcegraphs/", {.reply = status_reply(500, "InternalError")}, 1000);
+  orphan("resourcegraph", graph);
+  world.await(graphs, graph, [](const Json& found) { return !kube::has_finalizer(found, "orphan"); });
+  EVENTUALLY(kube::label_of(world.get(config_maps, "kept"), runtime::owner_uid_label).empty());
+  world.trimtab.kill();
+  world.trimtab.proxy().heal();
+  const Json released = world.get(config_maps, "kept");
+  world.trimtab.start();
+  world.await_gone(graphs, graph);
+  CHECK(world.get(config_maps, "kept") == released);
+}
+
 }  // namespace
 }  // namespace trimtab::platform

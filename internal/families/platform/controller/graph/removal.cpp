@@ -15,12 +15,18 @@ runtime::ChildPolicy removal_policy(const GraphState& state, const Entry& entry,
           .write_as = state.account()};
 }
 
+/// As `release_child` leaves it. The cause, such as an orphaning delete, may no longer be known after a restart.
+bool is_let_go(const GraphState& state, const Json& live) {
+  return kube::is_deleting(state.context.object()) && kube::label_of(live, runtime::owner_uid_label).empty() &&
+         state.context.ownership_of(live) == runtime::Ownership::Inherited;
+}
+
 /// Deletes or lets go an object that may be from a backup, or have lost its marks.
 Result<runtime::Removal> give_up(GraphState& state, const Entry& entry, const Permit* permit, Cause cause) {
   runtime::Context& context = state.context;
   TRY(const auto live, state.reader.get(entry));
   if (!live || kube::uid_of(*live) != entry.uid) return runtime::Removal::Gone;
-  if (!belongs_to(state.owner, entry, *live)) return runtime::Removal::Left;
+  if (!belongs_to(state.owner, entry, *live) || is_let_go(state, *live)) return runtime::Removal::Left;
   runtime::ChildPolicy policy = removal_policy(state, entry, *live);
   if (permit != nullptr && permit->orphans()) policy.dependents = kube::Dependents::Orphan;
   TRY_VOID(context.claim_child(entry.ref.resource, *live, policy));
