@@ -177,6 +177,9 @@ class TreeCheck {
     if (!is_problem) {
       finding.reason = warnings.front().reason;
       finding.cause = warnings.front().message;
+      finding.details.push_back("that is from an event at " + format_time(warnings.front().time));
+      if (!health.message.empty() && health.message != finding.cause)
+        finding.details.push_back("now: " + health.message);
       finding.fixes = {{"See its events", exam_.shell.kubectl("describe", ref)}};
     } else {
       finding.fixes = remedies_for(exam_, node, author);

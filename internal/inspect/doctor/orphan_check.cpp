@@ -87,6 +87,11 @@ void report_orphans(Examination& exam, const std::string& parent, const Brood& b
   if (brood.parent != nullptr && brood.parent->generator)
     finding.fixes = {{"Apply that again from its file, and it takes this back",
                       exam.shell.kubectl({"apply", "-f", "transform.yaml"})}};
+  if (brood.parent != nullptr && brood.parent->generated_by)
+    finding.fixes = {{"Apply that again from its file, and it takes this back",
+                      exam.shell.kubectl({"apply", "-f", "instance.yaml"})},
+                     {"Or delete this alone, and keep the objects that it made",
+                      exam.shell.kubectl("delete", brood.children.front().ref(), {"--cascade=orphan"})}};
   exam.symptoms.emplace_back(Strings{"the " + parent + " is gone"}, &finding);
   for (const Object& child : brood.children) {
     finding.affects.insert(child.ref().text());

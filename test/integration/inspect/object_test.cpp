@@ -190,10 +190,12 @@ TEST_CASE_METHOD(Clinic, "a recent warning below an object is a warning, and an 
   };
   warn(wall_clock() - 2h);
   await_findings({});
-  warn(wall_clock() + 1s);
+  const Timestamp recently = wall_clock() + 1s;
+  warn(recently);
   const Json finding = await_finding("NoDevice");
   CHECK(finding["severity"] == "warning");
   CHECK(finding["cause"] == "none is free");
+  CHECK_THAT(to_text(finding["details"]), ContainsSubstring(format_time(recently)));
 }
 
 TEST_CASE_METHOD(Clinic, "a hundred objects take no more requests than one") {

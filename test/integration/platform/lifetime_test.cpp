@@ -367,6 +367,22 @@ TEST_CASE_METHOD(Team, "doctor finds a restored volume beside a new password, an
   CHECK_THAT(to_text(problems()), ContainsSubstring("Orphaned") && !ContainsSubstring("kubectl delete"));
 }
 
+TEST_CASE_METHOD(Team, "doctor's command for an orphaned graph keeps its objects, and leaves no finding") {
+  serve();
+  want({config_node("page")});
+  await_ready(apps, "one");
+  const std::string graph = graph_of("one");
+  const std::string uid = kube::uid_of(get(config_maps, "page"));
+  output_of(cluster().kubectl({"delete", "-n", ns(), apps.full_name(), "one", "--cascade=orphan"}));
+  await_failure(graphs, graph, "InstanceGone");
+  const Json found = findings();
+  REQUIRE(found.size() == 1);
+  CHECK_THAT(text_at(found[0], "object"), ContainsSubstring(graph));
+  output_of(run({"sh", "-c", text_at(at(found[0], "fixes").back(), "command")}));
+  CHECK(findings().empty());
+  CHECK(kube::uid_of(get(config_maps, "page")) == uid);
+}
+
 TEST_CASE("schema describes an instance for an editor and for a reader") {
   const std::string transform = to_text(
       yaml("{apiVersion: platform.pequod.io/v1alpha1, kind: Transform, metadata: {name: gateway}, spec: {versions: "
