@@ -27,10 +27,10 @@ std::vector<Indexed> IndexTable::first(const std::string& value, std::size_t lim
   return std::ranges::to<std::vector>(filed->second | std::views::take(std::min(limit, filed->second.size())));
 }
 
-bool IndexTable::is_among_first(const Index::Entry& entry, const kube::Key& key, std::size_t limit) const {
-  const auto filed = by_value_.find(entry.value);
+bool IndexTable::is_among_first(const std::string& value, const Indexed& place, std::size_t limit) const {
+  const auto filed = by_value_.find(value);
   if (filed == by_value_.end() || filed->second.size() < limit) return true;
-  return limit > 0 && Indexed{entry.rank, key} <= *std::next(filed->second.begin(), static_cast<long>(limit - 1));
+  return limit > 0 && place <= *std::next(filed->second.begin(), static_cast<long>(limit - 1));
 }
 
 }  // namespace trimtab::runtime

@@ -16,8 +16,8 @@ class IndexTable {
 
   std::vector<Indexed> first(const std::string& value, std::size_t limit) const;
 
-  /// Whether an object with that entry is, or would be, among the first `limit` of its value.
-  bool is_among_first(const Index::Entry& entry, const kube::Key& key, std::size_t limit) const;
+  /// Whether an object in that place is, or would be, among the first `limit` of that value.
+  bool is_among_first(const std::string& value, const Indexed& place, std::size_t limit) const;
 
  private:
   std::map<kube::Key, Index::Entry> entries_;

@@ -110,11 +110,13 @@ Informer::Interest Informer::follow(Follower& follower, const kube::Key& key, co
   return {shared_from_this(), followers_.emplace(follower_slot(key.ns, key.name), std::move(following))};
 }
 
-Informer::Interest Informer::follow(Follower& follower, const Index& index, const std::string& value,
-                                    std::size_t limit) {
+Informer::Interest Informer::follow(Follower& follower, const Index& index, const std::string& value, std::size_t limit,
+                                    const std::optional<Indexed>& place) {
+  Following following{
+      .follower = &follower, .limit = limit, .place = place ? std::make_unique<Indexed>(*place) : nullptr};
   const std::scoped_lock lock(mutex_);
   table_of(index);
-  return {shared_from_this(), followers_.emplace(follower_slot(index, value), Following{&follower, nullptr, limit})};
+  return {shared_from_this(), followers_.emplace(follower_slot(index, value), std::move(following))};
 }
 
 std::vector<Indexed> Informer::lookup(const Index& index, const std::string& value, std::size_t limit) {
@@ -136,9 +138,12 @@ void Informer::reindex(const Change& change, bool listed) {
   for (auto& [index, table] : indexes_) {
     const auto filed = change.after ? index->entry_of(object) : std::nullopt;
     for (const Index::Entry& moved : table.put(change.key(), filed)) {
+      const Indexed changed{moved.rank, change.key()};
       for (auto [entry, end] = followers_.equal_range(follower_slot(*index, moved.value)); entry != end; ++entry) {
         const Following& following = entry->second;
-        if (table.is_among_first(moved, change.key(), following.limit)) following.follower->changed(change, listed);
+        // One change pushes a place back by one at most.
+        if (following.place && !table.is_among_first(moved.value, *following.place, following.limit + 1)) continue;
+        if (table.is_among_first(moved.value, changed, following.limit)) following.follower->changed(change, listed);
       }
     }
   }
@@ -225,7 +230,7 @@ void Informer::announce(const std::optional<Change>& change, bool listed) {
   for (const std::size_t slot :
        std::set{follower_slot(key.ns, key.name), follower_slot(key.ns, ""), follower_slot("", "")}) {
     for (auto [entry, end] = followers_.equal_range(slot); entry != end; ++entry) {
-      const auto& [follower, filter, limit, viewer] = entry->second;
+      const auto& [follower, filter, limit, place, viewer] = entry->second;
       if (viewer && !concerns(*viewer)) continue;
       const auto matches = [&](const CachedPtr& object) { return object && filter->matches(object->labels); };
       if (!filter || matches(change->before) || matches(change->after)) follower->changed(*change, listed);

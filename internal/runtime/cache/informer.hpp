@@ -45,7 +45,8 @@ class Informer : public std::enable_shared_from_this<Informer> {
   struct Following {
     Follower* follower;
     std::unique_ptr<kube::LabelSelector> filter;
-    std::size_t limit = 0;  ///< Of a lookup.
+    std::size_t limit = 0;           ///< Of a lookup.
+    std::unique_ptr<Indexed> place;  ///< Of one who looks from within the line.
     std::unique_ptr<Viewer> viewer;
   };
   using Followers = std::multimap<std::size_t, Following>;
@@ -85,7 +86,9 @@ class Informer : public std::enable_shared_from_this<Informer> {
   Interest follow(Follower& follower, const kube::Key& key, const View& view, std::string reader);
 
   /// Follows the first `limit` objects that an index files under `value`. An index is built when first used.
-  Interest follow(Follower& follower, const Index& index, const std::string& value, std::size_t limit);
+  /// A follower with a `place` hears of them only while that is among them, or has just been.
+  Interest follow(Follower& follower, const Index& index, const std::string& value, std::size_t limit,
+                  const std::optional<Indexed>& place);
   std::vector<Indexed> lookup(const Index& index, const std::string& value, std::size_t limit);
 
   /// Takes in what the API server has just replied about an object of this resource, trimmed for the cache.

@@ -82,6 +82,11 @@ class Context {
   Result<std::vector<Indexed>> lookup(const kube::Selection& selection, const Index& index, const std::string& value,
                                       std::size_t limit = std::numeric_limits<std::size_t>::max());
 
+  /// As `lookup`, for the front of a line in which this object has that place, or would. While `limit` others are
+  /// ahead, a change among them need bring no reconcile, so use no more of the answer than that they are ahead.
+  Result<std::vector<Indexed>> lookup_front(const kube::Selection& selection, const Index& index,
+                                            const Index::Entry& place, std::size_t limit);
+
   /// What `summarise` makes of each object that `list` would give, for sets that can be large. They are parsed one at a
   /// time, and only those that have changed since the last reconcile that asked for a `Summary`: so give each such
   /// type one function.
@@ -211,6 +216,8 @@ class Context {
  private:
   using AnyResult = Result<std::shared_ptr<const void>>;
 
+  Result<std::vector<Indexed>> lookup_from(const std::optional<Indexed>& place, const kube::Selection& selection,
+                                           const Index& index, const std::string& value, std::size_t limit);
   Result<> for_each_summary(std::type_index type, const kube::Selection& selection, const kube::LabelSelector& filter,
                             const std::function<std::any(const Json&)>& summarise,
                             const std::function<void(const std::any&)>& visit);

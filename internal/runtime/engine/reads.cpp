@@ -124,9 +124,19 @@ Result<std::size_t> Context::count(const kube::Selection& selection, const kube:
 
 Result<std::vector<Indexed>> Context::lookup(const kube::Selection& selection, const Index& index,
                                              const std::string& value, std::size_t limit) {
+  return lookup_from(std::nullopt, selection, index, value, limit);
+}
+
+Result<std::vector<Indexed>> Context::lookup_front(const kube::Selection& selection, const Index& index,
+                                                   const Index::Entry& place, std::size_t limit) {
+  return lookup_from(Indexed{place.rank, self().key}, selection, index, place.value, limit);
+}
+
+Result<std::vector<Indexed>> Context::lookup_from(const std::optional<Indexed>& place, const kube::Selection& selection,
+                                                  const Index& index, const std::string& value, std::size_t limit) {
   std::vector<Indexed> found;
   for (const auto& informer : state_.services.cache.watch(selection)) {
-    TRY(const bool synced, state_.depend_on(informer->follow(state_.remembered, index, value, limit)));
+    TRY(const bool synced, state_.depend_on(informer->follow(state_.remembered, index, value, limit, place)));
     if (synced) {
       found.append_range(informer->lookup(index, value, limit) | std::views::as_rvalue);
       continue;

@@ -25,8 +25,9 @@ struct Front {
 Result<Front> look_at_front(Context& context, const Line& line) {
   constexpr std::size_t front_size = 4;
   const Turn turn = stored_turn(context.object()).value_or(Turn::Waiting);
-  const Indexed self{place_in_line(line.name, context.object(), turn).rank, context.self().key};
-  TRY(auto front, context.lookup({line.resource}, line.index, line.name, front_size));
+  const Index::Entry place = place_in_line(line.name, context.object(), turn);
+  const Indexed self{place.rank, context.self().key};
+  TRY(auto front, context.lookup_front({line.resource}, line.index, place, front_size));
   const bool is_near = front.size() < front_size || !(front.back() < self);
   std::erase_if(front, [&](const Indexed& each) { return each.key == self.key; });
   if (front.empty()) return Front();

@@ -29,7 +29,7 @@ struct Line {
 
 /// Why an object has not got its turn.
 struct Queued {
-  /// The one that goes first. Only those near the front are told, or each turn would rewrite the status of all.
+  /// The one that goes first. Only those near the front are told, or each turn would wake and rewrite all.
   std::string behind;
   bool is_next = false;  ///< Nothing is in its way, and another reconcile follows at once.
 };

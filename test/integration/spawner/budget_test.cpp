@@ -223,7 +223,7 @@ TEST_CASE("the budget and the spawner are asked again when a Job that was refuse
   world.await_phase("t", "Running");
 }
 
-TEST_CASE("with 200 Tasks waiting beside 1,000 records, a new record costs a few sums and one reconcile of each") {
+TEST_CASE("with 200 Tasks waiting beside 1,000 records, a new record or a start costs a few sums and reconciles") {
   Runs world("", {.started = false});
   for (int n = 0; n < 1000; ++n) world.add_record(fmt::format("r{}", n), "inputTokens: 1");
   world.add_budget("maxInputTokens: 1000");
@@ -242,8 +242,16 @@ TEST_CASE("with 200 Tasks waiting beside 1,000 records, a new record costs a few
   EVENTUALLY(integer_at(world.get(task_budgets, "b"), "status", "finishedTasks") == 1001);
   world.trimtab.await_idle();
   CHECK(world.trimtab.metric("trimtab_budget_sums_total") - sums_before <= 6);
-  CHECK(reconciles() - reconciles_before <= 205);
+  CHECK(reconciles() - reconciles_before <= 5);
   CHECK(world.trimtab.proxy().requests("PATCH").size() - writes_before <= 3);
+
+  // An edit is read once by each, and the ten starts that follow wake only those that are next.
+  world.add_budget("maxTasks: 1011");
+  EVENTUALLY(count_blocked(world) == 190);
+  world.trimtab.await_idle();
+  CHECK(world.jobs_made() == 10);
+  CHECK(reconciles() - reconciles_before <= 200 + (10 * 15));
+  CHECK(world.trimtab.proxy().requests("PATCH").size() - writes_before <= 100);
 }
 
 TEST_CASE("a budget is added up again only for a change to what it counts of a Task or a record") {

@@ -72,7 +72,7 @@ TEST_CASE("a branch has one Job when a reply is lost and the watches are late") 
   CHECK(world.list(builtin::jobs).size() == 1);
 }
 
-TEST_CASE("among 300 Tasks on a branch, an edit costs one reconcile and a change of hands a few writes") {
+TEST_CASE("among 300 Tasks on a branch, an edit costs one reconcile and a change of hands a few, and a few writes") {
   Runs world;
   world.add_task("holder", "prompt: p, branch: b");
   world.await_phase("holder", "Running");
@@ -90,9 +90,11 @@ TEST_CASE("among 300 Tasks on a branch, an edit costs one reconcile and a change
   CHECK(reconciles() - before < 5);
 
   const std::size_t written = world.trimtab.proxy().requests("PATCH").size();
+  const double before_change = reconciles();
   world.end_agent("holder");
   world.await_phase("t100", "Running");
   world.trimtab.await_idle();
+  CHECK(reconciles() - before_change < 50);
   CHECK(world.trimtab.proxy().requests("PATCH").size() - written < 40);
   CHECK(world.list(builtin::jobs).size() == 2);
 }

@@ -18,6 +18,9 @@ using runtime::Outcome;
 constexpr Index budgets_by_namespace{
     [](const Json& budget) { return std::optional(Index::Entry{.value = kube::key_of(budget).ns}); }};
 
+/// So that a budget's status does not wake the Tasks that wait for it.
+constexpr runtime::View spec_alone{[](const Json& budget) { return at(budget, "spec"); }};
+
 /// The record says that a Task has started before its Job is made, and the status only afterwards.
 bool is_spending(const Json& task) {
   const Json recalled = {{"status", runtime::recalled_status(task, task_record())}};
@@ -102,8 +105,10 @@ Result<std::optional<Outcome>> BudgetCheck::obstacle() {
                                             name, task_.agent.type));
   }
   for (const Named& named : all) {
-    TRY(const auto why, wait_behind(named.name));
-    if (why) return block_in_line(named.name, *why);
+    TRY(const bool is_behind, is_behind_others(named.name));
+    if (is_behind)
+      return block_in_line(named.name,
+                           fmt::format("older Tasks wait for TaskBudget {}, whose status says why", named.name));
   }
   for (const Named& named : all) {
     TRY(const auto why, limit_in_the_way(named));
@@ -117,7 +122,7 @@ Result<std::vector<BudgetCheck::Named>> BudgetCheck::budgets() {
   TRY(const auto found, context_.lookup({task_budgets}, budgets_by_namespace, task_.key.ns));
   std::vector<Named> selecting;
   for (const runtime::Indexed& entry : found) {
-    TRY(const auto object, context_.get({task_budgets}, entry.key));
+    TRY(const auto object, context_.get(task_budgets, entry.key, spec_alone));
     if (!object) continue;
     Problems problems;
     TaskBudget budget = decode_task_budget(Field(*object, problems));
@@ -128,14 +133,10 @@ Result<std::vector<BudgetCheck::Named>> BudgetCheck::budgets() {
   return selecting;
 }
 
-Result<std::optional<std::string>> BudgetCheck::wait_behind(const std::string& budget) {
+Result<bool> BudgetCheck::is_behind_others(const std::string& budget) {
   const Index::Entry own = place_behind(budget, context_.object());
-  TRY(const auto front, context_.lookup({tasks}, tasks_by_blocking_budget, own.value, 1));
-  if (front.empty() || !(front.front() < runtime::Indexed{own.rank, task_.key})) return std::nullopt;
-  TRY(const auto first, context_.get({tasks}, front.front().key));
-  const std::string why =
-      text_at(kube::find_condition(at(first.value_or(Json()), "status"), budget_blocked), "message");
-  return why.empty() ? "older Tasks wait for TaskBudget " + budget : why;
+  TRY(const auto front, context_.lookup_front({tasks}, tasks_by_blocking_budget, own, 1));
+  return !front.empty() && front.front() < runtime::Indexed{own.rank, task_.key};
 }
 
 Result<std::optional<std::string>> BudgetCheck::limit_in_the_way(const Named& named) {

@@ -11,7 +11,8 @@
 // A TaskBudget is judged by the day's TaskRecords and the Tasks that run, never by its status.
 //
 // The Tasks that a budget holds back stand in a line, by `status.blockedBy`, and only the oldest adds anything up. So a
-// new record costs one sum, however many wait. A sum reads only the excerpts of two indexes, and parses no object.
+// new record costs one sum and wakes one Task, however many wait.
+// A sum reads only the excerpts of two indexes, and parses no object.
 namespace trimtab::spawner {
 
 /// A condition of a Task, and the reason with which it waits.
@@ -67,8 +68,7 @@ class BudgetCheck {
   struct Named;
 
   Result<std::vector<Named>> budgets();
-  /// What holds back the Task at the front of that budget's line, if that is an older one.
-  Result<std::optional<std::string>> wait_behind(const std::string& budget);
+  Result<bool> is_behind_others(const std::string& budget);
   Result<std::optional<std::string>> limit_in_the_way(const Named& named);
   runtime::Outcome block(const char* reason, const std::string& message);
 
